@@ -1,0 +1,152 @@
+"""Rows about counters, measured in the guest on the lab's adapters, whose driver counts its queries."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from . import answers
+from .harness import Timer, Word, interleave, memory, mounted, require, run, total
+from .results import Result, count, faster, megabytes, ratio, rounded, summary, within
+
+SYSFS = Path("/sys/class/infiniband")
+QUERIES = Path("/sys/module/labhca/parameters/queries")
+
+
+@contextmanager
+def adapters(number: int, delay_us: int = 200) -> Iterator[None]:
+    run("modprobe", "labhca", f"adapters={number}", f"delay_us={delay_us}")
+    try:
+        yield
+    finally:
+        run("rmmod", "labhca")
+
+
+def counter_directories() -> list[Path]:
+    return sorted(SYSFS.glob("*/ports/*/*counters"))
+
+
+def counter_files(directories: list[Path]) -> list[Path]:
+    """Relative to the class directory. `lifespan` is a setting, not a counter."""
+    files = (file for directory in directories for file in sorted(directory.iterdir()))
+    return [file.relative_to(SYSFS) for file in files if file.name != "lifespan"]
+
+
+def grep_sysfs() -> Timer:
+    return Timer("grep", "-r", "--exclude=lifespan", ".", *counter_directories())
+
+
+def driver_queries(*command: Word) -> tuple[int, bytes]:
+    time.sleep(0.05)  # Outlasts sysfs's own cache of hw_counters.
+    before = int(QUERIES.read_text())
+    output = run(*command)
+    return int(QUERIES.read_text()) - before, output
+
+
+def cold_counters(repeats: int) -> Result:
+    with adapters(8), mounted("ttl=0") as mount:
+        cat, grep = Timer("cat", mount.path / "counters"), grep_sysfs()
+        queries = [driver_queries(*side.command)[0] for side in (cat, grep)]
+        ours, theirs = interleave(3 * repeats, cat, grep)
+        expected = len(counter_files(counter_directories()))
+    answers.same(answers.counters_in_table(cat.output), answers.counters_in_grep(grep.output), expected)
+    note = f"{expected} counters cost the driver {queries[0]} queries, and {queries[1]} through sysfs."
+    work = "Cold `cat counters`, 8 adapters, 200 µs a query"
+    return faster(work, ours, ("`grep -r` in sysfs", theirs), 2, note)
+
+
+def queries_through_mount(readers: int, files: list[Path], expected: bytes) -> int:
+    with mounted() as mount:
+        paths = (mount.path / "devices" / file for file in files)
+        queries, output = driver_queries("bench-read-together", readers, *paths)
+    require(output == expected, "the values differ from those in sysfs")
+    return queries
+
+
+def counter_readers(repeats: int) -> Result:
+    with adapters(8):
+        files = counter_files([SYSFS / "lab_0/ports/1/hw_counters"])
+        values = run("cat", *(SYSFS / file for file in files))
+        many, one = interleave(repeats, *(partial(queries_through_mount, n, files, values) for n in (64, 1)))
+    return Result(
+        "Driver queries for 64 readers of one port's `hw_counters/` at once",
+        summary(many, count),
+        f"one reader: {summary(one, count)}",
+        f"{rounded(ratio(many, one))}x as many",
+        "the same",
+        ratio(many, one) <= 1,
+    )
+
+
+def agents(repeats: int) -> Result:
+    with adapters(8):
+        files = counter_files(counter_directories())
+        in_sysfs = [SYSFS / file for file in files]
+        alone, values = driver_queries("bench-read-together", 1, *in_sysfs)
+        ours, theirs = interleave(
+            repeats,
+            partial(queries_through_mount, 10, files, values),
+            lambda: driver_queries("bench-read-together", 10, *in_sysfs)[0],
+        )
+    return Result(
+        "Driver queries for ten agents that each read every counter's file at once, 8 adapters",
+        summary(ours, count),
+        f"through sysfs: {summary(theirs, count)}",
+        f"{rounded(ratio(theirs, ours))}x fewer",
+        "10x fewer",
+        ratio(theirs, ours) >= 10,
+        f"One agent alone costs {alone} queries through sysfs.",
+    )
+
+
+def sweep(repeats: int) -> Result:
+    checked: dict[int, bytes] = {}
+
+    # Queries are free here: waiting for them is linear, and would hide work that is not.
+    def sample(devices: int) -> float:
+        with adapters(devices, delay_us=0), mounted("ttl=0") as mount:
+            cat = Timer("cat", mount.path / "counters")
+            cat()
+            taken = cat()
+            if checked.get(devices) != cat.output:
+                in_sysfs = answers.counters_in_grep(run(*grep_sysfs().command))
+                answers.same(answers.counters_in_table(cat.output), in_sysfs, devices)
+                checked[devices] = cat.output
+        return taken
+
+    ours, theirs = interleave(repeats, partial(sample, 144), partial(sample, 14))
+    return within("Cold `cat counters`, 144 adapters", ours, ("14 adapters", theirs), 12)
+
+
+def context_switches(processes: list[Path]) -> dict[Path, int]:
+    """By thread, so that one that starts or ends is noticed as well."""
+    threads = (status for process in processes for status in process.glob("task/*/status"))
+    kinds = ("voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
+    return {status: sum(total(kind, [status]) for kind in kinds) for status in threads}
+
+
+def idle(_repeats: int) -> Result:
+    settling, watching = 15, 10
+    with adapters(8), mounted() as mount:
+        run("cat", *(mount.path / name for name in ("cm", "links", "counters", "metrics/rdma.prom")))
+        processes = mount.processes()
+        requests, queries = mount.stat("netlink_requests"), int(QUERIES.read_text())
+        time.sleep(settling)
+        before = context_switches(processes)
+        time.sleep(watching)
+        after = context_switches(processes)
+        resident, proportional = memory("VmRSS", processes), memory("Pss", processes, "smaps_rollup")
+        requests, queries = mount.stat("netlink_requests") - requests, int(QUERIES.read_text()) - queries
+    wakeups = sum(after[thread] - before.get(thread, 0) for thread in after) + len(before.keys() - after.keys())
+    return Result(
+        f"Idle mount, watched for {watching} s from {settling} s after a scrape",
+        f"{wakeups} wake-ups, {requests} netlink requests, {queries} driver queries, "
+        f"{megabytes(resident)} resident",
+        "",
+        "",
+        "none; under 10 MB",
+        wakeups == requests == queries == 0 and resident < 10e6,
+        "Resident memory is the keeper's plus the server's, so pages that they share count twice; "
+        f"their proportional share is {megabytes(proportional)}.",
+    )

@@ -1,0 +1,44 @@
+"""The rows, by name. Each takes the number of repeats, and leaves the machine as it found it."""
+
+import subprocess
+from collections.abc import Callable
+from functools import partial
+
+from . import counter_rows, fuse_rows, resource_rows
+from .harness import MeasurementError
+from .results import Result
+
+Row = Callable[[int], Result]
+
+IN_GUEST: dict[str, Row] = {
+    "cm-10k": partial(resource_rows.cold_cm, 10_000, 12),
+    "cm-40k": partial(resource_rows.cold_cm, 40_000, 30),
+    "growth": resource_rows.growth,
+    "scattered": resource_rows.scattered,
+    "cm-cached": resource_rows.cached_cm,
+    "qp-10k": resource_rows.cold_qp,
+    "creation": resource_rows.creation,
+    "cm-readers": resource_rows.cm_readers,
+    "counters": counter_rows.cold_counters,
+    "counter-readers": counter_rows.counter_readers,
+    "agents": counter_rows.agents,
+    "sweep": counter_rows.sweep,
+    "idle": counter_rows.idle,
+}
+
+ON_HOST: dict[str, Row] = {
+    "grep": fuse_rows.cached_grep,
+    "latency": fuse_rows.latency,
+    "file-sweep": fuse_rows.file_sweep,
+    "memory": fuse_rows.large_tables,
+}
+
+ROWS = IN_GUEST | ON_HOST
+
+
+def measure(name: str, repeats: int) -> Result:
+    """A row that cannot be measured is a line that says why, and the others still run."""
+    try:
+        return ROWS[name](repeats)
+    except (MeasurementError, OSError, subprocess.SubprocessError) as error:
+        return Result("not measured", "", "", "", "", False, f"{error}.")
