@@ -1,0 +1,89 @@
+"""One boot serves the whole suite, so every test leaves the guest as it found it."""
+
+import contextlib
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from kernel import rig
+from support.files import write
+from support.mounting import mounted
+from support.processes import run
+
+HANG_SECONDS = 240
+FUSE_CONNECTIONS = Path("/sys/fs/fuse/connections")
+figures = {}
+
+
+def pytest_collection_modifyitems(items):
+    """RDMA modules cannot all be unloaded again, so tests of a kernel without them go first."""
+    items.sort(key=lambda item: "devices" in item.fixturenames)
+
+
+def pytest_terminal_summary(terminalreporter):
+    if figures:
+        terminalreporter.section("figures, under emulation")
+    for name, value in figures.items():
+        terminalreporter.line(f"{name}: {value}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def guest():
+    if "LAB_KERNEL" not in os.environ:
+        pytest.exit("this suite changes the running kernel: start it with tests/kernel/run", 2)
+    run("mount", "-t", "fusectl", "fusectl", FUSE_CONNECTIONS)
+
+
+@pytest.fixture(autouse=True)
+def watchdog():
+    """Turns a hang into a failure. No signal frees a reader whose request a server holds."""
+    hung = threading.Event()
+
+    def free_every_reader():
+        hung.set()
+        for connection in FUSE_CONNECTIONS.iterdir():
+            write(connection / "abort", "1")
+
+    timer = threading.Timer(HANG_SECONDS, free_every_reader)
+    timer.start()
+    yield
+    timer.cancel()
+    assert not hung.is_set(), "the test hung"
+
+
+@pytest.fixture(scope="session")
+def devices():
+    """Three two-port InfiniBand adapters, and Soft-RoCE as mthca0 on ib0."""
+    rig.add_devices()
+
+
+@pytest.fixture
+def mount(devices, mount):
+    return mount
+
+
+@pytest.fixture(scope="module")
+def tree(devices):
+    """A tree that asks the kernel on every read, and so can be compared with it at any moment."""
+    with mounted("-o", "ttl=0") as tree:
+        yield tree
+
+
+@pytest.fixture
+def keep(devices):
+    """Enters a context until the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def figure(record_testsuite_property):
+    """Reports a measurement, on the terminal and in the JUnit file."""
+
+    def report(name, value):
+        figures[name] = value
+        record_testsuite_property(name, value)
+
+    return report

@@ -1,0 +1,172 @@
+"""Changing the guest: its devices, their faults, and the programs that use them."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from kernel import oracle
+from support.files import read_text, write
+from support.processes import has_ended, run, status
+from support.waiting import wait_for
+
+ADAPTERS = ["lab_0", "lab_1", "lab_2"]
+SOFT_ROCE = "mthca0"
+DEVICES = [*ADAPTERS, SOFT_ROCE]
+SWITCHES = Path("/sys/module/labhca/parameters")
+
+
+def load_adapters():
+    run("modprobe", "labhca", f"adapters={len(ADAPTERS)}")
+
+
+def add_devices():
+    assert "LAB_KERNEL" in os.environ, "this changes the running kernel: it is for the lab's guest only"
+    load_adapters()
+    run("soft-roce")
+
+
+def switch(name, value):
+    write(SWITCHES / name, str(value))
+
+
+@contextlib.contextmanager
+def switched(name, value):
+    before = read_text(SWITCHES / name)
+    switch(name, value)
+    try:
+        yield
+    finally:
+        switch(name, before)
+
+
+def counter_queries():
+    return int(read_text(SWITCHES / "queries"))
+
+
+def port_queries():
+    return int(read_text(SWITCHES / "port_queries"))
+
+
+@contextlib.contextmanager
+def undone_by(*command):
+    try:
+        yield
+    finally:
+        run(*command)
+
+
+@contextlib.contextmanager
+def renamed(device, name):
+    run("rdma", "dev", "set", device, "name", name)
+    with undone_by("rdma", "dev", "set", name, "name", device):
+        yield
+
+
+@contextlib.contextmanager
+def auto_mode(criteria, link="mthca0/1"):
+    run("rdma", "stat", "qp", "set", "link", link, "auto", criteria, "on")
+    with auto_mode_off_afterwards(link):
+        yield
+
+
+def auto_mode_off_afterwards(link="mthca0/1"):
+    return undone_by("rdma", "stat", "qp", "set", "link", link, "auto", "off")
+
+
+def optional_counters_off_afterwards(link):
+    return undone_by("rdma", "stat", "unset", "link", link, "optional-counters")
+
+
+@contextlib.contextmanager
+def another_soft_roce(device, interface):
+    """Its addresses are 192.0.2.2 and 2001:db8::2."""
+    run("soft-roce", device, interface, "2")
+    with undone_by("ip", "link", "delete", interface), undone_by("rdma", "link", "delete", device):
+        yield
+
+
+@contextlib.contextmanager
+def without_soft_roce():
+    run("rdma", "link", "delete", SOFT_ROCE)
+    with undone_by("rdma", "link", "add", SOFT_ROCE, "type", "rxe", "netdev", "ib0"):
+        yield
+
+
+def end(pid):
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: has_ended(pid), f"process {pid} to end", patience=120)
+
+
+@contextlib.contextmanager
+def held(*arguments, command="rdma-load"):
+    """Yields the pid of an rdma-load, whose objects are gone again when the block has ended."""
+    pid = int(run(command, *map(str, arguments)))
+    try:
+        yield pid
+    finally:
+        end(pid)
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    with subprocess.Popen(command, **{"stdout": subprocess.DEVNULL, **options}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def restart_server(tree):
+    """Kills the serving process and waits for its successor."""
+    pid = wait_for(tree.stats, "daemon/stats")["pid"]
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: tree.stats()["pid"] != pid, "another server")
+
+
+def ids_of(pid, state):
+    return [row for row in oracle.resources("cm_id") if row.get("pid") == pid and row["state"] == state]
+
+
+@contextlib.contextmanager
+def rping_server(address, port):
+    with started("rping", "-s", "-a", address, "-p", str(port)) as server:
+        wait_for(lambda: ids_of(server.pid, "LISTEN"), "rping to listen")
+        yield server
+
+
+@contextlib.contextmanager
+def rping_connection(address, port):
+    """A connection whose client is stopped, so that nothing changes while tables are compared."""
+    client_command = ["rping", "-c", "-v", "-a", address, "-p", str(port)]
+    with rping_server(address, port), started(*client_command, stdout=subprocess.PIPE) as client:
+        assert client.stdout.read(1), "rping did not connect"
+        client.send_signal(signal.SIGSTOP)
+        wait_for(lambda: status(client.pid)["State"].startswith("T"), "rping to stop")
+        yield client
+
+
+@contextlib.contextmanager
+def kernel_connection():
+    """NVMe over RDMA, from the guest to itself: CM ids, QPs, CQs, PDs, MRs and SRQs that no process owns."""
+    run("modprobe", "nvmet-rdma", "use_srq=1")
+    run("modprobe", "nvme-rdma")
+    with contextlib.ExitStack() as undo:
+        run("mount", "-t", "configfs", "configfs", "/sys/kernel/config")
+        undo.callback(run, "umount", "/sys/kernel/config")
+        subsystem = Path("/sys/kernel/config/nvmet/subsystems/lab")
+        port = Path("/sys/kernel/config/nvmet/ports/1")
+        for directory in (subsystem, port):
+            directory.mkdir()
+            undo.callback(directory.rmdir)
+        address = {"trtype": "rdma", "adrfam": "ipv4", "traddr": "192.0.2.1", "trsvcid": "4420"}
+        for name, value in address.items():
+            write(port / f"addr_{name}", value)
+        (port / "subsystems/lab").symlink_to(subsystem)
+        undo.callback((port / "subsystems/lab").unlink)
+        discovery = "nqn=nqn.2014-08.org.nvmexpress.discovery,keep_alive_tmo=3600"
+        write("/dev/nvme-fabrics", f"transport=rdma,traddr=192.0.2.1,trsvcid=4420,{discovery}")
+        undo.callback(write, "/sys/class/nvme/nvme0/delete_controller", "1")
+        yield

@@ -1,0 +1,53 @@
+"""A kernel in which no RDMA module has been loaded yet."""
+
+import contextlib
+import os
+
+import pytest
+
+from kernel import oracle, rig
+from support.files import read_text, write
+from support.mounting import mounted, mounts_at
+from support.processes import attempt, program, run
+from support.waiting import wait_for
+
+
+@pytest.fixture
+def bare_kernel():
+    assert not os.path.exists("/sys/module/ib_core")
+    yield
+    run("modprobe", "-r", "labhca", "ib_uverbs", "ib_core")
+
+
+@contextlib.contextmanager
+def no_module_autoloading():
+    loader = read_text("/proc/sys/kernel/modprobe")
+    write("/proc/sys/kernel/modprobe", "\n")
+    try:
+        yield
+    finally:
+        write("/proc/sys/kernel/modprobe", loader)
+
+
+def test_a_kernel_without_rdma_netlink_gets_one_line_with_the_cure(bare_kernel, scratch):
+    with no_module_autoloading():
+        result = attempt(program("rdmafs"), scratch)
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert "modprobe ib_core" in line
+    assert "--demo" in line
+    assert mounts_at(scratch) == []
+    assert attempt("pgrep", "-f", scratch).stdout == ""
+
+
+def test_no_devices_is_a_normal_state_and_drivers_may_come_later(bare_kernel):
+    with mounted() as tree:
+        assert tree.list("devices") == tree.list("class/infiniband") == []
+        assert tree.cm() == tree.table("links") == tree.table("resources/qp") == tree.json("counters") == []
+
+        rig.load_adapters()
+        wait_for(lambda: tree.list("devices") == rig.ADAPTERS, "the adapters to appear")
+        assert tree.value("devices/lab_2/ports/2/rate") == oracle.sysfs("lab_2/ports/2/rate")
+
+        run("modprobe", "-r", "labhca")
+        wait_for(lambda: tree.list("devices") == [], "the adapters to vanish")
