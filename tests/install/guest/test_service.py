@@ -1,0 +1,115 @@
+"""rdmafs.service under systemd."""
+
+import os
+from pathlib import Path
+
+from support.processes import NOBODY, attempt, run
+from support.tables import parse_stats, parse_table
+from support.waiting import wait_for
+
+POINT = "/mnt/rdma"
+SETTINGS = Path("/etc/default/rdmafs")
+STOPPED_CLEANLY = {"ActiveState": "inactive", "Result": "success"}
+
+
+def server_of(system):
+    return parse_stats(system.run("cat", f"{POINT}/daemon/stats"))["pid"]
+
+
+def test_started_means_readable_and_stopped_means_gone(installed, adapters):
+    installed.run("sh", "-c", f"systemctl start rdmafs && read header <{POINT}/cm")
+    first = server_of(installed)
+
+    installed.run("systemctl", "restart", "rdmafs")
+    assert installed.mounts() == [POINT]
+    second = server_of(installed)
+    assert second != first
+
+    installed.run("systemctl", "stop", "rdmafs")
+    assert installed.service("ActiveState", "Result") == STOPPED_CLEANLY
+    assert installed.mounts() == []
+    assert not os.path.exists(POINT)
+    wait_for(lambda: installed.attempt("test", "-e", f"/proc/{second}").returncode, "the server to end")
+
+
+def test_it_mounts_at_boot_and_finds_drivers_that_load_later(installed):
+    installed.run("systemctl", "enable", "rdmafs")
+    installed.power_off()
+    attempt("modprobe", "-r", "labhca", "ib_core")
+    assert not os.path.exists("/sys/module/labhca")
+
+    installed.boot()
+    assert installed.run("ls", f"{POINT}/devices") == ""
+    run("modprobe", "labhca")
+    wait_for(lambda: installed.run("ls", f"{POINT}/devices").split() == ["lab_0", "lab_1"], "the devices")
+    wait_for(lambda: "added" in installed.run("cat", f"{POINT}/events"), "their events")
+
+
+def test_confinement_costs_no_feature(installed):
+    installed.run("systemctl", "start", "rdmafs")
+    run("soft-roce")
+    as_nobody = [f"--property=User={NOBODY}", "--property=LimitMEMLOCK=infinity"]
+    run("sh", "-c", "chmod 666 /dev/infiniband/*")
+    installed.run("systemd-run", "--unit=job", *as_nobody, "rping", "-s", "-a", "192.0.2.1")
+    try:
+        wait_for(lambda: "192.0.2.1" in installed.run("cat", f"{POINT}/cm"), "the listener")
+        assert " ib0 " in installed.run("cat", f"{POINT}/cm")
+        (owner,) = [
+            row for row in parse_table(installed.run("cat", f"{POINT}/processes")) if row["PID"] != "-"
+        ]
+        assert (owner["COMM"], owner["CGROUP"]) == ("rping", "/system.slice/job.service")
+
+        installed.run("sh", "-c", f"echo auto >{POINT}/devices/mthca0/ports/1/counter_mode")
+        assert "auto" in run("rdma", "stat", "qp", "mode", "link", "mthca0/1")
+        assert "NoNewPrivs:\t1\nSeccomp:\t2" in installed.run("cat", f"/proc/{server_of(installed)}/status")
+    finally:
+        installed.run("systemctl", "stop", "job")
+        run("rdma", "link", "delete", "mthca0")
+
+
+def test_settings_come_from_etc_default_and_an_existing_mount_point_stays(installed, scratch):
+    point = scratch / "rdma state"
+    point.mkdir()
+    SETTINGS.write_text(f'MOUNTPOINT="{point}"\nOPTIONS=ttl=7s,ro\n')
+    installed.run("systemctl", "start", "rdmafs")
+    assert "ttl=7s" in installed.run("cat", point / "daemon/options")
+    installed.run("systemctl", "stop", "rdmafs")
+    assert point.is_dir()
+
+
+def test_a_mistyped_setting_fails_once_and_the_journal_says_why(installed):
+    SETTINGS.write_text("OPTIONS=wacth=1s\n")
+    assert installed.attempt("systemctl", "start", "rdmafs").returncode != 0
+    assert installed.service("ActiveState", "NRestarts") == {"ActiveState": "failed", "NRestarts": "0"}
+    wait_for(lambda: "wacth" in installed.journal(), "the journal")
+
+
+def test_a_failed_start_leaves_another_mount_alone(installed):
+    installed.run("sh", "-c", f"mkdir {POINT} && rdmafs {POINT}")
+    assert installed.attempt("systemctl", "start", "rdmafs").returncode != 0
+    installed.run("systemctl", "stop", "rdmafs")
+    assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
+
+
+def test_a_killed_service_comes_back_on_the_same_mount_point(installed):
+    installed.run("systemctl", "start", "rdmafs")
+    installed.run("systemctl", "kill", "--signal=KILL", "rdmafs")
+    back = {"ActiveState": "active", "NRestarts": "1"}
+    wait_for(lambda: installed.service(*back) == back, "the restart")
+    assert installed.mounts() == [POINT]
+    assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
+
+
+def test_a_stalled_adapter_holds_up_neither_stop_nor_start(installed, adapters):
+    installed.run("systemctl", "start", "rdmafs")
+    (adapters / "stall").write_text("0")
+    stalled = installed.attempt("sh", "-c", f"cat {POINT}/devices/lab_0/ports/1/hw_counters/*")
+    assert "timed out" in stalled.stderr
+
+    # Had systemd waited for the stuck thread, the result would be "timeout".
+    installed.run("systemctl", "stop", "rdmafs")
+    assert installed.service("ActiveState", "Result") == STOPPED_CLEANLY
+    assert installed.mounts() == []
+
+    installed.run("systemctl", "start", "rdmafs")
+    assert installed.run("cat", f"{POINT}/devices/lab_1/ports/1/state") == "4: ACTIVE\n"

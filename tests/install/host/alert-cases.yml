@@ -1,0 +1,140 @@
+# Unit tests for the alert rules: promtool test rules alert-cases.yml
+rule_files:
+  - ../../../mount-helpers/packaging/alerts.yml
+
+tests:
+  - name: a link that goes down fires until it is back; a port without a cable never does
+    interval: 1m
+    input_series:
+      - series: rdma_port_up{instance="n1", device="mlx5_0", port="1"}
+        values: 1x9 0x9 1x9
+      - series: rdma_port_up{instance="n1", device="mlx5_0", port="2"}
+        values: 0x29
+    alert_rule_test:
+      - {eval_time: 11m, alertname: RdmaLinkDown}
+      - eval_time: 13m
+        alertname: RdmaLinkDown
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: n1, device: mlx5_0, port: "1"}
+            exp_annotations: {summary: mlx5_0 port 1 on n1 is down}
+      - {eval_time: 21m, alertname: RdmaLinkDown}
+
+  - name: three flaps fire once a port, whether counted, seen or both; two flaps or a reset do not
+    interval: 1m
+    input_series:
+      - series: rdma_stat_total{instance="n1", device="counted", port="1", counter="link_downed"}
+        values: 7x34 8 9 10x9
+      - series: rdma_port_up{instance="n1", device="seen", port="1"}
+        values: 1x34 0 1 0 1 0 1x9
+      - series: rdma_stat_total{instance="n1", device="both", port="1", counter="link_downed"}
+        values: 0x34 1 1 2 2 3x9
+      - series: rdma_port_up{instance="n1", device="both", port="1"}
+        values: 1x34 0 1 0 1 0 1x9
+      - series: rdma_stat_total{instance="n1", device="twice", port="1", counter="link_downed"}
+        values: 7x34 8 9x9
+      - series: rdma_stat_total{instance="n1", device="reset", port="1", counter="link_downed"}
+        values: 7x34 0x9
+      - series: rdma_stat_total{instance="n1", device="busy", port="1", counter="port_rcv_data"}
+        values: 0+100x44
+    alert_rule_test:
+      - {eval_time: 34m, alertname: RdmaLinkFlapping}
+      - eval_time: 42m
+        alertname: RdmaLinkFlapping
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: n1, device: counted, port: "1"}
+            exp_annotations: {summary: counted port 1 on n1 keeps going down}
+          - exp_labels: {severity: warning, instance: n1, device: seen, port: "1"}
+            exp_annotations: {summary: seen port 1 on n1 keeps going down}
+          - exp_labels: {severity: warning, instance: n1, device: both, port: "1"}
+            exp_annotations: {summary: both port 1 on n1 keeps going down}
+
+  - name: a link that comes back slower fires; one that is down, or got faster, does not
+    interval: 1m
+    input_series:
+      - series: rdma_port_rate_bytes_per_second{instance="n1", device="slower", port="1"}
+        values: 50000000000x9 25000000000x9
+      - series: rdma_port_up{instance="n1", device="slower", port="1"}
+        values: 1x19
+      - series: rdma_port_rate_bytes_per_second{instance="n1", device="down", port="1"}
+        values: 50000000000x9 1250000000x9
+      - series: rdma_port_up{instance="n1", device="down", port="1"}
+        values: 1x9 0x9
+      - series: rdma_port_rate_bytes_per_second{instance="n1", device="faster", port="1"}
+        values: 25000000000x9 50000000000x9
+      - series: rdma_port_up{instance="n1", device="faster", port="1"}
+        values: 1x19
+    alert_rule_test:
+      - {eval_time: 12m, alertname: RdmaLinkRateDropped}
+      - eval_time: 16m
+        alertname: RdmaLinkRateDropped
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: n1, device: slower, port: "1"}
+            exp_annotations: {summary: slower port 1 on n1 has slowed to 25GB/s}
+
+  - name: errors that keep rising fire; a burst, old errors and a reset do not
+    interval: 1m
+    input_series:
+      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="symbol_error"}
+        values: 0+2x20
+      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="resp_cqe_error"}
+        values: 0 900x19
+      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="port_rcv_errors"}
+        values: 40x9 0x10
+    alert_rule_test:
+      - {eval_time: 10m, alertname: RdmaErrorsRising}
+      - eval_time: 17m
+        alertname: RdmaErrorsRising
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: n1, device: mlx5_0, port: "1", counter: symbol_error}
+            exp_annotations: {summary: symbol_error keeps rising on mlx5_0 of n1}
+
+  - name: a saturated counter fires until it is reset
+    interval: 1m
+    input_series:
+      - series: rdma_stat_saturated{instance="n1", device="mlx5_0", port="1", counter="link_downed"}
+        values: 1x9 0x9
+      - series: rdma_stat_saturated{instance="n1", device="mlx5_0", port="1", counter="symbol_error"}
+        values: 0x19
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: RdmaCounterSaturated
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: n1, device: mlx5_0, port: "1", counter: link_downed}
+            exp_annotations:
+              summary: link_downed on mlx5_0 of n1 is stuck at its maximum and hides new errors until it is reset
+      - {eval_time: 11m, alertname: RdmaCounterSaturated}
+
+  - name: a device that stays unreadable fires; one slow answer does not
+    interval: 1m
+    input_series:
+      - series: rdma_device_readable{instance="n1", device="stalled"}
+        values: 1 0x9
+      - series: rdma_device_readable{instance="n1", device="slow"}
+        values: 1x6 0 1x2
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: RdmaDeviceUnreadable
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: n1, device: stalled}
+            exp_annotations: {summary: stalled on n1 does not answer; see daemon/log}
+
+  - name: a device that vanishes fires, unless its whole host is down
+    interval: 1m
+    input_series:
+      - series: rdma_device_readable{job="node", instance="n1", device="gone"}
+        values: 1x4 stale
+      - series: rdma_device_readable{job="node", instance="n1", device="kept"}
+        values: 1x19
+      - series: up{job="node", instance="n1"}
+        values: 1x19
+      - series: rdma_device_readable{job="node", instance="n2", device="mlx5_0"}
+        values: 1x4 stale
+      - series: up{job="node", instance="n2"}
+        values: 1x4 0x14
+    alert_rule_test:
+      - {eval_time: 10m, alertname: RdmaDeviceMissing}
+      - eval_time: 16m
+        alertname: RdmaDeviceMissing
+        exp_alerts:
+          - exp_labels: {severity: critical, job: node, instance: n1, device: gone}
+            exp_annotations: {summary: "gone on n1 is gone, or rdmafs is not mounted"}

@@ -1,0 +1,34 @@
+"""The Prometheus alert rules."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support.mounting import mounted
+from support.processes import run
+
+CASES = Path(__file__).with_name("alert-cases.yml")
+
+
+@pytest.fixture
+def rules(source):
+    return source / "mount-helpers/packaging/alerts.yml"
+
+
+def test_the_rules_fire_when_they_should_and_only_then():
+    assert "SUCCESS" in run("promtool", "test", "rules", CASES)
+
+
+def test_every_rule_has_a_case(rules):
+    tested = set(re.findall(r"alertname: (\w+)", CASES.read_text()))
+    assert tested == set(re.findall(r"- alert: (\w+)", rules.read_text()))
+
+
+def test_the_rules_use_series_that_rdmafs_exports(rules, build):
+    with mounted("--demo", command=[build / "bin/rdmafs"]) as tree:
+        metrics = tree.read("metrics/rdma.prom")
+    used = set(re.findall(r"\brdma_\w+", rules.read_text()))
+    assert used
+    assert used <= set(re.findall(r"^(\w+)\{", metrics, re.MULTILINE))
+    assert re.search(r'^rdma_stat_total\{.*counter="link_downed"', metrics, re.MULTILINE)
