@@ -69,7 +69,9 @@ def main() -> int:
     if on_host := [name for name in names if name in ON_HOST]:
         print("bench: on this machine:", *on_host, file=sys.stderr)
         measured = {name: measure(name, arguments.repeats) for name in on_host}
-        report(f"On the host (Linux {platform.release()}, {os.cpu_count()} CPUs), simulated devices", measured)
+        report(
+            f"On the host (Linux {platform.release()}, {os.cpu_count()} CPUs), simulated devices", measured
+        )
         results |= measured
 
     held = sum(result.holds for result in results.values())

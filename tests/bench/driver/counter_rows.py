@@ -138,7 +138,9 @@ def idle(_repeats: int) -> Result:
         after = context_switches(processes)
         resident, proportional = memory("VmRSS", processes), memory("Pss", processes, "smaps_rollup")
         requests, queries = mount.stat("netlink_requests") - requests, int(QUERIES.read_text()) - queries
-    wakeups = sum(after[thread] - before.get(thread, 0) for thread in after) + len(before.keys() - after.keys())
+    wakeups = sum(after[thread] - before.get(thread, 0) for thread in after) + len(
+        before.keys() - after.keys()
+    )
     return Result(
         f"Idle mount, watched for {watching} s from {settling} s after a scrape",
         f"{wakeups} wake-ups, {requests} netlink requests, {queries} driver queries, "

@@ -40,7 +40,10 @@ def cached_grep(repeats: int) -> Result:
     require(bool(lines) and lines == sorted(null_grep.output.splitlines()), "the answers differ")
     each = requests / len(ours) / len(lines)
     result = within(
-        f"`grep -r` over {len(lines):,} cached values", ours, ("a do-nothing libfuse file system", theirs), 1.25
+        f"`grep -r` over {len(lines):,} cached values",
+        ours,
+        ("a do-nothing libfuse file system", theirs),
+        1.25,
     )
     return replace(
         result,
@@ -58,7 +61,9 @@ def latency(repeats: int) -> Result:
     with mounted(simulate=["ids=107000", "churn"]) as mount:
         value = min(mount.path.glob("devices/*/node_guid"))
         probes = [run("bench-latency-probe", value, mount.path / "cm", 4) for _ in range(repeats)]
-    reports = [{name: rest for name, *rest in map(str.split, probe.decode().splitlines())} for probe in probes]
+    reports = [
+        {name: rest for name, *rest in map(str.split, probe.decode().splitlines())} for probe in probes
+    ]
 
     def figures(line: str, position: int) -> list[float]:
         return [float(report[line][position]) for report in reports]
@@ -94,7 +99,9 @@ def file_sweep(repeats: int) -> Result:
     with pinned():
         ours, theirs = interleave(repeats, partial(sample, 144), partial(sample, 14))
     note = f"{files[144]:,} files against {files[14]:,}, {rounded(files[144] / files[14])}x as many."
-    return within("Cold `grep -r` of every counter's file, 144 devices", ours, ("14 devices", theirs), 12, note)
+    return within(
+        "Cold `grep -r` of every counter's file, 144 devices", ours, ("14 devices", theirs), 12, note
+    )
 
 
 def large_tables(_repeats: int) -> Result:

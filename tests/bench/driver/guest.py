@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .build import BENCH, PROJECT
-from .harness import run
+from .harness import Word, run, words
 from .results import Result
 from .rows import measure
 
@@ -24,10 +24,16 @@ def measure_in_guest(
 ) -> tuple[str, dict[str, Result]]:
     """Gives a description of the guest, and a result for every name."""
     limit = SECONDS_PER_ROW_AND_REPEAT * len(names) * repeats
-    inside = [BENCH / "run", "--inside-guest", os.pathsep.join(map(str, folders)), f"--repeats={repeats}"]
+    inside: list[Word] = [
+        BENCH / "run",
+        "--inside-guest",
+        os.pathsep.join(map(str, folders)),
+        f"--repeats={repeats}",
+    ]
     with tempfile.TemporaryDirectory() as out:
-        vm = [PROJECT / "tests/lab/vm", "-k", kernel, "-t", str(limit)]
-        subprocess.run([*vm, *inside, *names], env=os.environ | {"OUT": out}, stdout=sys.stderr, check=False)
+        vm: list[Word] = [PROJECT / "tests/lab/vm", "-k", kernel, "-t", str(limit)]
+        command = words([*vm, *inside, *names])
+        subprocess.run(command, env=os.environ | {"OUT": out}, stdout=sys.stderr, check=False)
         saved = {file.name: file.read_text() for file in Path(out).iterdir()}
     lost = Result("not measured", "", "", "", "", False, "The guest ended first.")
     results = {name: Result(**json.loads(saved[name])) if name in saved else lost for name in names}

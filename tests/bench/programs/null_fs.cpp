@@ -54,6 +54,14 @@ const Node& node_of(fuse_req_t request, fuse_ino_t id) {
   return (*static_cast<const Nodes*>(fuse_req_userdata(request)))[id];
 }
 
+fuse_entry_param entry_of(fuse_req_t request, fuse_ino_t id) {
+  fuse_entry_param entry{};
+  entry.ino = id;
+  entry.attr = node_of(request, id).status;
+  entry.attr_timeout = entry.entry_timeout = forever;
+  return entry;
+}
+
 void on_lookup(fuse_req_t request, fuse_ino_t parent, const char* name) {
   const auto& children = node_of(request, parent).children;
   const auto found = children.find(name);
@@ -61,10 +69,7 @@ void on_lookup(fuse_req_t request, fuse_ino_t parent, const char* name) {
     fuse_reply_err(request, ENOENT);
     return;
   }
-  fuse_entry_param entry{};
-  entry.ino = found->second;
-  entry.attr = node_of(request, entry.ino).status;
-  entry.attr_timeout = entry.entry_timeout = forever;
+  const fuse_entry_param entry = entry_of(request, found->second);
   fuse_reply_entry(request, &entry);
 }
 
@@ -83,17 +88,19 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, fuse_
   fuse_reply_buf(request, slice.data(), slice.size());
 }
 
-void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, fuse_file_info* /*file*/) {
-  std::array<char, 4096> buffer{};
-  size = std::min(size, buffer.size());
+// On a writable mount every read spoils the file's cached atime, and the next fstat costs a request.
+// A listing that carries attributes renews them all at once.
+void on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, fuse_file_info* /*file*/) {
+  std::vector<char> buffer(size);
   size_t used = 0;
   off_t position = 0;
   for (const auto& [name, child] : node_of(request, id).children) {
     if (++position <= offset) {
       continue;
     }
-    const size_t needed = fuse_add_direntry(request, buffer.data() + used, size - used, name.c_str(),
-                                            &node_of(request, child).status, position);
+    const fuse_entry_param entry = entry_of(request, child);
+    const size_t needed =
+        fuse_add_direntry_plus(request, buffer.data() + used, size - used, name.c_str(), &entry, position);
     if (needed > size - used) {
       break;
     }
@@ -112,7 +119,7 @@ void serve(const bench::Arguments& arguments) {
   operations.getattr = on_getattr;
   operations.open = on_open;
   operations.read = on_read;
-  operations.readdir = on_readdir;
+  operations.readdirplus = on_readdirplus;
 
   fuse_args options{};
   fuse_opt_add_arg(&options, "bench-null-fs");
