@@ -48,7 +48,9 @@ def test_apt_installs_only_what_is_missing_and_root_needs_no_sudo(install):
 
 
 def test_package_scripts_find_idle_service_tools_first(install):
-    lists_tools = 'for word; do case $word in DPkg::Path=*) path=${word#*=}; cd "${path%%:*}"; echo * >"$LOG"; esac; done'
+    lists_tools = """for word; do
+      case $word in DPkg::Path=*) path=${word#*=} && cd "${path%%:*}" && echo * >"$LOG" ;; esac
+    done"""
     _, calls = install(DEBIAN | ROOT | {"apt-get": lists_tools})
     assert calls == ["deb-systemd-helper deb-systemd-invoke invoke-rc.d update-rc.d"]
 
