@@ -1,0 +1,113 @@
+#include "netlink/controls.hpp"
+
+#include "netlink/error.hpp"
+
+namespace rdmafs::netlink {
+namespace {
+
+struct Meaning {
+    int code;
+    std::string_view text;
+};
+
+void send_explained(Session& session, Message request, std::initializer_list<Meaning> meanings) {
+    try {
+        session.command(std::move(request));
+    } catch (const Error& error) {
+        for (const Meaning& meaning : meanings) {
+            if (meaning.code == error.code()) {
+                throw Error(error.code(), std::string(error.what()) + ": " + std::string(meaning.text));
+            }
+        }
+        throw;
+    }
+}
+
+constexpr Meaning unprivileged{EPERM, "the daemon itself lacks CAP_NET_ADMIN"};
+constexpr Meaning no_counters{EOPNOTSUPP, "the port has no hardware counters, or its driver cannot bind QPs"};
+
+std::optional<CounterId> counter_of(Session& session, PortId port, Qpn qp) {
+    for (const QpCounter& counter : query_qp_counters(session, port)) {
+        if (std::find(counter.qps.begin(), counter.qps.end(), qp) != counter.qps.end()) {
+            return counter.id;
+        }
+    }
+    return std::nullopt;
+}
+
+bool qp_is_missing(Session& session, PortId port, Qpn qp) {
+    Message request = Message(Command::res_qp_get, port).put(Attr::res_lqpn, qp);
+    return session.ask_each({&request, 1}, [](const Attributes&) {}).front() == ENOENT;
+}
+
+}  // namespace
+
+void set_auto_mode(Session& session, PortId port, AutoMask mask) {
+    // Any other mode number would mean "bind", so automatic mode is turned off by an empty mask.
+    send_explained(
+        session,
+        qp_statistics_request(Command::stat_set, port)
+            .put(Attr::stat_mode, BindingMode::automatic)
+            .put(Attr::stat_auto_mode_mask, mask),
+        {unprivileged,
+         no_counters,
+         {EBUSY, "the mode cannot change while QPs are bound to counters"},
+         {EINVAL, "this kernel does not know that grouping, or wants automatic mode turned off first"}});
+}
+
+void bind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> counter) {
+    try {
+        send_explained(session,
+                       qp_statistics_request(Command::stat_set, port)
+                           .put(Attr::stat_mode, BindingMode::manual)
+                           .put(Attr::res_lqpn, qp)
+                           .put(Attr::stat_counter_id, counter),
+                       {unprivileged,
+                        no_counters,
+                        {ENOENT, "there is no such QP or counter"},
+                        {EINVAL,
+                         "the port is in automatic mode, or the QP is already bound, is on another port, "
+                         "or would mix kernel and user QPs"}});
+    } catch (const Error& error) {
+        if (error.code() != ENOMEM) {
+            throw;
+        }
+        const auto bound = counter_of(session, port, qp);
+        throw Error(ENOMEM, "the kernel says ENOMEM, which here means that " +
+                                (bound ? "the QP is already bound, to counter " + std::to_string(raw(*bound))
+                                       : "the driver cannot bind QPs to counters, or has none left"));
+    }
+}
+
+void unbind_qp(Session& session, PortId port, Qpn qp) {
+    const auto counter = counter_of(session, port, qp);
+    if (!counter) {
+        throw qp_is_missing(session, port, qp)
+            ? Error(ENOENT, "there is no such QP")
+            : Error(EINVAL, "the QP is not bound to a counter on this port");
+    }
+    send_explained(session,
+                   qp_statistics_request(Command::stat_del, port)
+                       .put(Attr::stat_counter_id, *counter)
+                       .put(Attr::res_lqpn, qp),
+                   {unprivileged, {EINVAL, "QPs can be unbound only in manual mode"}});
+}
+
+void set_optional_counter(Session& session, PortId port, std::string_view name, Switch state) {
+    const std::vector<CounterSlot> slots = query_counter_slots(session, port);
+    if (std::none_of(slots.begin(), slots.end(),
+                     [&](const CounterSlot& slot) { return slot.enabled && slot.name == name; })) {
+        throw Error(ENOENT, "the port has no such optional counter");
+    }
+    Message request(Command::stat_set, port);
+    request.nest(Attr::stat_hwcounters, [&] {
+        for (const CounterSlot& slot : slots) {
+            if (slot.enabled && (slot.name == name ? state : *slot.enabled) != Switch::off) {
+                request.put(Attr::stat_hwcounter_index, slot.index);
+            }
+        }
+    });
+    send_explained(session, std::move(request), {unprivileged});
+}
+
+}  // namespace rdmafs::netlink

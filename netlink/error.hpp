@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace rdmafs {
+
+// The one way to fail: the errno that a reader gets, and the explanation that the log gets.
+class Error : public std::runtime_error {
+public:
+    Error(int code, const std::string& explanation) : std::runtime_error(explanation), code_(code) {}
+
+    // Explained as "<doing>: <strerror>".
+    static Error system(int code, std::string_view doing) {
+        return {code, std::string(doing) + ": " + std::generic_category().message(code)};
+    }
+
+    // Drivers say ENODEV about devices that are still registered, so removal is marked apart.
+    static Error device_removed() {
+        Error error(ENODEV, "the device has been removed");
+        error.removal_ = true;
+        return error;
+    }
+
+    [[nodiscard]] int code() const { return code_; }
+    [[nodiscard]] bool is_removal() const { return removal_; }
+
+private:
+    int code_;
+    bool removal_ = false;
+};
+
+// Returns the result of a system call, or throws its errno.
+template <class Result>
+Result checked(Result result, std::string_view doing) {
+    if (result < 0) {
+        throw Error::system(errno, doing);
+    }
+    return result;
+}
+
+}  // namespace rdmafs

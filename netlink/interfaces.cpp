@@ -1,0 +1,84 @@
+#include "netlink/interfaces.hpp"
+
+#include <endian.h>
+#include <linux/rtnetlink.h>
+#include <net/if_arp.h>
+
+#include <algorithm>
+#include <map>
+
+#include "netlink/session.hpp"
+
+namespace rdmafs {
+
+AddressBytes as_ipv6(const SocketAddress& address) {
+    if (address.family != SocketAddress::Family::ipv4) {
+        return address.bytes;
+    }
+    const AddressBytes& ip = address.bytes;
+    return {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]};
+}
+
+Guid guid_in(const AddressBytes& gid) {
+    return Guid{
+        be64toh(netlink::payload_as<std::uint64_t>(std::as_bytes(std::span(gid)).last(sizeof(Guid))))};
+}
+
+namespace netlink {
+namespace {
+
+template <class Header, class Visit>
+void dump_routing(Session& routing, Message request, const Visit& visit) {
+    auto dump = routing.dump(std::move(request));
+    while (const auto payload = dump.next()) {
+        const auto header = payload_as<Header>(payload->first(std::min(payload->size(), sizeof(Header))));
+        visit(header, Attributes(payload->subspan(sizeof(Header))));
+    }
+}
+
+template <class Header>
+Message routing_request(std::uint16_t type) {
+    const Header everything{};
+    return Message(type).append(std::as_bytes(std::span(&everything, 1)));
+}
+
+}  // namespace
+
+std::vector<Interface> query_interfaces(Session& routing) {
+    std::map<InterfaceIndex, Interface> by_index;
+    Message links = routing_request<ifinfomsg>(RTM_GETLINK);
+    links.put(Attr{IFLA_EXT_MASK}, std::uint32_t{RTEXT_FILTER_SKIP_STATS});
+    dump_routing<ifinfomsg>(routing, links, [&](const ifinfomsg& link, const Attributes& attributes) {
+        const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
+        Interface& interface = by_index[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
+        const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
+        if (link.ifi_type == ARPHRD_INFINIBAND && hardware && hardware->size() >= sizeof(AddressBytes)) {
+            interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));
+        }
+    });
+
+    const auto add_address = [&](const ifaddrmsg& header, const Attributes& attributes) {
+        // On a point-to-point link, IFA_ADDRESS is the peer's.
+        const auto bytes =
+            attributes.bytes(attributes.has(Attr{IFA_LOCAL}) ? Attr{IFA_LOCAL} : Attr{IFA_ADDRESS});
+        const auto owner = by_index.find(InterfaceIndex{header.ifa_index});
+        const bool is_ip = header.ifa_family == AF_INET || header.ifa_family == AF_INET6;
+        if (is_ip && bytes && bytes->size() <= sizeof(AddressBytes) && owner != by_index.end()) {
+            SocketAddress address{.family = header.ifa_family == AF_INET ? SocketAddress::Family::ipv4
+                                                                         : SocketAddress::Family::ipv6};
+            std::memcpy(address.bytes.data(), bytes->data(), bytes->size());
+            owner->second.addresses.push_back(as_ipv6(address));
+        }
+    };
+    dump_routing<ifaddrmsg>(routing, routing_request<ifaddrmsg>(RTM_GETADDR), add_address);
+
+    std::vector<Interface> interfaces;
+    interfaces.reserve(by_index.size());
+    for (auto& [index, interface] : by_index) {
+        interfaces.push_back(std::move(interface));
+    }
+    return interfaces;
+}
+
+}  // namespace netlink
+}  // namespace rdmafs

@@ -1,0 +1,254 @@
+#include "netlink/resources.hpp"
+
+#include <netinet/in.h>
+
+namespace rdmafs {
+
+using netlink::Attr;
+using netlink::Attributes;
+using netlink::Bytes;
+using netlink::Command;
+using netlink::payload_as;
+
+namespace {
+
+// The kernel's struct sockaddr_ib, for which libc has no header.
+struct InfinibandAddress {
+    static constexpr sa_family_t family_number = 27;
+
+    sa_family_t family;
+    std::uint16_t partition_key;
+    std::uint32_t flow_info;
+    AddressBytes gid;
+    std::uint64_t service_id;
+    std::uint64_t service_id_mask;
+};
+
+template <class T>
+T prefix_as(Bytes bytes) {
+    return payload_as<T>(bytes.first(std::min(bytes.size(), sizeof(T))));
+}
+
+SocketAddress decode_address(std::optional<Bytes> storage) {
+    SocketAddress address;
+    const int family = storage ? prefix_as<sa_family_t>(*storage) : AF_UNSPEC;
+    if (storage && family == AF_INET) {
+        const auto ipv4 = prefix_as<sockaddr_in>(*storage);
+        address = {.port = ntohs(ipv4.sin_port), .family = SocketAddress::Family::ipv4};
+        std::memcpy(address.bytes.data(), &ipv4.sin_addr, sizeof ipv4.sin_addr);
+    } else if (storage && family == AF_INET6) {
+        const auto ipv6 = prefix_as<sockaddr_in6>(*storage);
+        address = {.scope = InterfaceIndex{ipv6.sin6_scope_id},
+                   .port = ntohs(ipv6.sin6_port),
+                   .family = SocketAddress::Family::ipv6};
+        std::memcpy(address.bytes.data(), &ipv6.sin6_addr, sizeof ipv6.sin6_addr);
+    } else if (storage && family == InfinibandAddress::family_number) {
+        const auto native = prefix_as<InfinibandAddress>(*storage);
+        address = {.bytes = native.gid,
+                   .port = static_cast<std::uint16_t>(be64toh(native.service_id & native.service_id_mask)),
+                   .family = SocketAddress::Family::infiniband};
+    }
+    return address;
+}
+
+// The nest is a flat run of a name, perhaps a print type, and a value, over and over.
+DriverDetails decode_driver_details(const Attributes& row) {
+    DriverDetails details;
+    const auto nest = row.bytes(Attr::driver);
+    if (!nest) {
+        return details;
+    }
+    std::optional<std::string> name;
+    bool hexadecimal = false;
+    const auto add = [&](auto value) {
+        if (name) {
+            details.push_back(
+                {*std::exchange(name, std::nullopt), std::move(value), std::exchange(hexadecimal, false)});
+        }
+    };
+    netlink::for_each_attribute(*nest, [&](Attr type, Bytes payload) {
+        switch (type) {
+            case Attr::driver_string:
+                if (name) {
+                    add(netlink::payload_text(payload));
+                } else {
+                    name = netlink::payload_text(payload);
+                }
+                break;
+            case Attr::driver_print_type: hexadecimal = payload_as<std::uint8_t>(payload) == 1; break;
+            case Attr::driver_s32: add(std::int64_t{payload_as<std::int32_t>(payload)}); break;
+            case Attr::driver_u32: add(std::uint64_t{payload_as<std::uint32_t>(payload)}); break;
+            case Attr::driver_s64: add(payload_as<std::int64_t>(payload)); break;
+            case Attr::driver_u64: add(payload_as<std::uint64_t>(payload)); break;
+            case Attr::pad: break;
+            default: name.reset(); break;  // a value of a kind that we do not know
+        }
+    });
+    return details;
+}
+
+template <class Object>
+TrackedObject decode_tracked(const Attributes& row) {
+    return {row.get<ObjectId>(Object::kind.id), netlink::decode_owner(row), decode_driver_details(row)};
+}
+
+std::vector<QpnRange> decode_qpn_ranges(const Attributes& row) {
+    std::vector<QpnRange> ranges;
+    if (row.has(Attr::res_qp)) {
+        row.each(Attr::res_qp, Attr::res_qp_entry, [&](const Attributes& entry) {
+            const auto single = entry.get<Qpn>(Attr::res_lqpn);
+            ranges.push_back(single ? QpnRange{*single, *single}
+                                    : QpnRange{entry.required<Qpn>(Attr::min_range),
+                                               entry.required<Qpn>(Attr::max_range)});
+        });
+    }
+    return ranges;
+}
+
+}  // namespace
+
+Owner netlink::decode_owner(const Attributes& row) {
+    Owner owner{row.get<ThreadId>(Attr::res_pid), row.text(Attr::res_kern_name).value_or("")};
+    if (owner.thread == ThreadId{0}) {  // how older kernels say that it has gone
+        owner.thread.reset();
+    }
+    return owner;
+}
+
+Counters netlink::decode_counters(const Attributes& row) {
+    Counters counters;
+    row.each(Attr::stat_hwcounters, Attr::stat_hwcounter_entry, [&](const Attributes& entry) {
+        counters.push_back({entry.required_text(Attr::stat_hwcounter_entry_name),
+                            entry.required<std::uint64_t>(Attr::stat_hwcounter_entry_value)});
+    });
+    return counters;
+}
+
+// QP numbers come from the hardware, in any order, so QPs are not `counted_as` anything.
+const netlink::TableKind Qp::kind{.name = "qp",
+                                  .command = Command::res_qp_get,
+                                  .table = Attr::res_qp,
+                                  .entry = Attr::res_qp_entry,
+                                  .id = Attr::res_lqpn,
+                                  .asked_by_port = true};
+
+Qp Qp::decode(const Attributes& row) {
+    return {
+        .qpn = row.required<Qpn>(Attr::res_lqpn),
+        .port = row.get<PortNumber>(Attr::port_index),
+        .remote_qpn = row.get<Qpn>(Attr::res_rqpn),
+        .type = row.get<QpType>(Attr::res_type),
+        .state = row.get<QpState>(Attr::res_state),
+        .migration_state = row.get<MigrationState>(Attr::res_path_mig_state),
+        .send_psn = row.get<std::uint32_t>(Attr::res_sq_psn),
+        .receive_psn = row.get<std::uint32_t>(Attr::res_rq_psn),
+        .pd = row.get<ObjectId>(Attr::res_pdn),
+        .subtype = row.text(Attr::res_subtype),
+        .owner = netlink::decode_owner(row),
+        .driver = decode_driver_details(row),
+    };
+}
+
+const netlink::TableKind CmId::kind{.name = "cm_id",
+                                    .command = Command::res_cm_id_get,
+                                    .table = Attr::res_cm_id,
+                                    .entry = Attr::res_cm_id_entry,
+                                    .id = Attr::res_cm_idn,
+                                    .counted_as = "cm_id",
+                                    .asked_by_port = true};
+
+CmId CmId::decode(const Attributes& row) {
+    return {
+        decode_tracked<CmId>(row),
+        row.get<PortNumber>(Attr::port_index),
+        row.get<Qpn>(Attr::res_lqpn),
+        row.get<QpType>(Attr::res_type),
+        row.required<CmState>(Attr::res_state),
+        row.required<PortSpace>(Attr::res_ps),
+        decode_address(row.bytes(Attr::res_src_addr)),
+        decode_address(row.bytes(Attr::res_dst_addr)),
+    };
+}
+
+const netlink::TableKind Cq::kind{.name = "cq",
+                                  .command = Command::res_cq_get,
+                                  .table = Attr::res_cq,
+                                  .entry = Attr::res_cq_entry,
+                                  .id = Attr::res_cqn,
+                                  .counted_as = "cq"};
+
+Cq Cq::decode(const Attributes& row) {
+    return {
+        decode_tracked<Cq>(row),
+        row.get<std::uint32_t>(Attr::res_cqe),
+        row.get<std::uint64_t>(Attr::res_usecnt),
+        row.get<PollContext>(Attr::res_poll_ctx),
+        row.get<Switch>(Attr::dev_dim),
+        row.get<ObjectId>(Attr::res_ctxn),
+    };
+}
+
+const netlink::TableKind Mr::kind{.name = "mr",
+                                  .command = Command::res_mr_get,
+                                  .table = Attr::res_mr,
+                                  .entry = Attr::res_mr_entry,
+                                  .id = Attr::res_mrn,
+                                  .counted_as = "mr"};
+
+Mr Mr::decode(const Attributes& row) {
+    return {decode_tracked<Mr>(row), row.get<std::uint64_t>(Attr::res_mrlen),
+            row.get<ObjectId>(Attr::res_pdn)};
+}
+
+const netlink::TableKind MrStatistics::kind{.name = "mr_stats",
+                                            .command = Command::stat_get,
+                                            .table = Attr::res_mr,
+                                            .entry = Attr::res_mr_entry,
+                                            .id = Attr::res_mrn,
+                                            .statistics_of = Attr::res_mr,
+                                            .counted_as = "mr"};
+
+MrStatistics MrStatistics::decode(const Attributes& row) {
+    return {decode_tracked<MrStatistics>(row),
+            row.has(Attr::stat_hwcounters) ? netlink::decode_counters(row) : Counters()};
+}
+
+const netlink::TableKind Pd::kind{.name = "pd",
+                                  .command = Command::res_pd_get,
+                                  .table = Attr::res_pd,
+                                  .entry = Attr::res_pd_entry,
+                                  .id = Attr::res_pdn,
+                                  .counted_as = "pd"};
+
+Pd Pd::decode(const Attributes& row) {
+    return {decode_tracked<Pd>(row), row.get<std::uint64_t>(Attr::res_usecnt),
+            row.get<ObjectId>(Attr::res_ctxn)};
+}
+
+const netlink::TableKind Srq::kind{.name = "srq",
+                                   .command = Command::res_srq_get,
+                                   .table = Attr::res_srq,
+                                   .entry = Attr::res_srq_entry,
+                                   .id = Attr::res_srqn,
+                                   .counted_as = "srq",
+                                   .unbounded_rows = true};
+
+Srq Srq::decode(const Attributes& row) {
+    return {
+        decode_tracked<Srq>(row),         row.get<SrqType>(Attr::res_type), decode_qpn_ranges(row),
+        row.get<ObjectId>(Attr::res_pdn), row.get<ObjectId>(Attr::res_cqn),
+    };
+}
+
+const netlink::TableKind Context::kind{.name = "ctx",
+                                       .command = Command::res_ctx_get,
+                                       .table = Attr::res_ctx,
+                                       .entry = Attr::res_ctx_entry,
+                                       .id = Attr::res_ctxn,
+                                       .counted_as = "ctx"};
+
+Context Context::decode(const Attributes& row) {
+    return {decode_tracked<Context>(row)};
+}
+
+}  // namespace rdmafs

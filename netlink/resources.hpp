@@ -1,0 +1,139 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "netlink/census.hpp"
+#include "netlink/summary.hpp"
+#include "netlink/types.hpp"
+
+// The objects that the kernel tracks. A kind is a record with a `kind`, a `decode` and an `order`.
+// Memory keys are never decoded, so that no file can show them.
+namespace rdmafs {
+
+struct DriverDetail {
+    std::string name;
+    std::variant<std::string, std::int64_t, std::uint64_t> value;
+    bool hexadecimal = false;
+};
+
+using DriverDetails = std::vector<DriverDetail>;
+
+// What every object but a QP has. Kernels without object ids send no id.
+struct TrackedObject {
+    std::optional<ObjectId> id;
+    Owner owner;
+    DriverDetails driver;
+
+    [[nodiscard]] auto order() const { return id; }
+};
+
+struct Qp {
+    Qpn qpn{};
+    std::optional<PortNumber> port;
+    std::optional<Qpn> remote_qpn;
+    std::optional<QpType> type;
+    std::optional<QpState> state;
+    std::optional<MigrationState> migration_state;
+    std::optional<std::uint32_t> send_psn;
+    std::optional<std::uint32_t> receive_psn;
+    std::optional<ObjectId> pd;
+    std::optional<std::string> subtype;
+    Owner owner;
+    DriverDetails driver;
+
+    [[nodiscard]] auto order() const { return std::tuple(qpn, port); }
+    static const netlink::TableKind kind;
+    static Qp decode(const netlink::Attributes& row);
+};
+
+struct CmId : TrackedObject {
+    std::optional<PortNumber> port;
+    std::optional<Qpn> qpn;
+    std::optional<QpType> qp_type;
+    CmState state{};
+    PortSpace port_space{};
+    SocketAddress source;
+    SocketAddress destination;
+
+    static const netlink::TableKind kind;
+    static CmId decode(const netlink::Attributes& row);
+};
+
+struct Cq : TrackedObject {
+    std::optional<std::uint32_t> entries;
+    std::optional<std::uint64_t> users;
+    std::optional<PollContext> poll_context;
+    std::optional<Switch> adaptive_moderation;
+    std::optional<ObjectId> context;
+
+    static const netlink::TableKind kind;
+    static Cq decode(const netlink::Attributes& row);
+};
+
+struct Mr : TrackedObject {
+    std::optional<std::uint64_t> length;
+    std::optional<ObjectId> pd;
+
+    static const netlink::TableKind kind;
+    static Mr decode(const netlink::Attributes& row);
+};
+
+struct MrStatistics : TrackedObject {
+    Counters counters;
+
+    static const netlink::TableKind kind;
+    static MrStatistics decode(const netlink::Attributes& row);
+};
+
+struct Pd : TrackedObject {
+    std::optional<std::uint64_t> users;
+    std::optional<ObjectId> context;
+
+    static const netlink::TableKind kind;
+    static Pd decode(const netlink::Attributes& row);
+};
+
+struct QpnRange {
+    Qpn first{};
+    Qpn last{};
+};
+
+struct Srq : TrackedObject {
+    std::optional<SrqType> type;
+    std::vector<QpnRange> qps;
+    std::optional<ObjectId> pd;
+    std::optional<ObjectId> cq;
+
+    static const netlink::TableKind kind;
+    static Srq decode(const netlink::Attributes& row);
+};
+
+struct Context : TrackedObject {
+    static const netlink::TableKind kind;
+    static Context decode(const netlink::Attributes& row);
+};
+
+namespace netlink {
+
+Owner decode_owner(const Attributes& row);
+Counters decode_counters(const Attributes& row);
+
+template <class Object>
+std::vector<Object> query_objects(Session& session, const TableScope& scope) {
+    std::vector<Object> objects;
+    take_census(session, Object::kind, scope,
+                [&](const Attributes& row) { objects.push_back(Object::decode(row)); });
+    const auto before = [](const Object& left, const Object& right) { return left.order() < right.order(); };
+    if (!std::is_sorted(objects.begin(), objects.end(), before)) {
+        std::stable_sort(objects.begin(), objects.end(), before);
+    }
+    return objects;
+}
+
+}  // namespace netlink
+}  // namespace rdmafs

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "netlink/message.hpp"
+#include "netlink/transport.hpp"
+
+namespace rdmafs::netlink {
+
+// Requests and their replies, for one thread. Sockets are opened on demand, and one is kept.
+// A socket is dropped whenever replies may be left in it, since a dump cannot be cancelled.
+class Session {
+    class Channel;
+
+public:
+    // Told how many requests each send carries, and told 0 after each receive.
+    using Observer = std::function<void(std::size_t requests)>;
+    using ReplyHandler = std::function<void(const Attributes&)>;
+
+    // The replies to this many requests fit a socket's default receive queue.
+    static constexpr std::size_t max_batch = 32;
+
+    class Dump {
+    public:
+        Dump(Session& session, Message request, std::size_t chunk_size);
+        Dump(const Dump&) = delete;
+        Dump& operator=(const Dump&) = delete;
+        ~Dump();
+
+        // The next message's payload, valid until the next call; nothing once the dump has ended well.
+        std::optional<Bytes> next();
+
+    private:
+        Session& session_;
+        std::unique_ptr<Channel> channel_;
+        std::uint32_t sequence_ = 0;
+    };
+
+    explicit Session(Connector connect, Observer observe = {});
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    // A getter with one reply. A refusal throws its errno.
+    void ask(Message request, const ReplyHandler& handle);
+
+    // Up to max_batch getters in one send. Returns each one's errno, or 0 where `handle` got a reply.
+    std::vector<int> ask_each(std::span<Message> requests, const ReplyHandler& handle);
+
+    // A setter. Returns once the kernel has acknowledged it.
+    void command(Message request);
+
+    Dump dump(Message request, std::size_t chunk_size = full_chunk) {
+        return {*this, std::move(request), chunk_size};
+    }
+
+    // Whether the kernel has this dump at all. No device is named, so no driver is called.
+    bool can_dump(Command command);
+
+private:
+    std::unique_ptr<Channel> take_channel(std::size_t chunk_size);
+    void keep(std::unique_ptr<Channel> channel);
+
+    Connector connect_;
+    Observer observe_;
+    std::unique_ptr<Channel> idle_;
+};
+
+}  // namespace rdmafs::netlink

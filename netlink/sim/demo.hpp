@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "netlink/sim/model.hpp"
+
+namespace rdmafs::sim {
+
+// The threads that own the demo's objects. The last is a second thread of the trainer.
+inline constexpr ThreadId demo_rping{4100};
+inline constexpr ThreadId demo_trainer{5200};
+inline constexpr ThreadId demo_trainer_thread{5207};
+
+// A host with a two-port InfiniBand adapter, a RoCE one and an iWARP one, all in use.
+std::shared_ptr<Kernel> demo_kernel();
+
+SocketAddress socket_address(const char* ip, std::uint16_t port);
+
+}  // namespace rdmafs::sim

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "netlink/sim/model.hpp"
+
+// The simulated kernel's commands. The caller holds its lock. A refusal is a thrown Error.
+namespace rdmafs::sim {
+
+struct Request {
+    Kernel& kernel;
+    netlink::Command command;
+    netlink::Attributes attributes;
+
+    [[nodiscard]] Device& device() const;
+    [[nodiscard]] Port& port() const;
+    [[nodiscard]] bool is_about(netlink::Attr resource) const;
+    [[nodiscard]] netlink::Message begin_reply(const Device& device) const;
+};
+
+[[noreturn]] void refuse(int code);
+
+bool knows(Release release, netlink::Command command);
+
+netlink::Message answer(const Request& request);
+
+// The chunk of a dump that starts at `position`, which it advances; nothing at the end.
+std::optional<netlink::Message> next_chunk(const Request& request, std::size_t& position,
+                                           std::size_t capacity);
+
+// The statistics commands' share of the above.
+netlink::Message answer_statistics(const Request& request);
+std::vector<Object> qp_counter_rows(const Kernel& kernel, const Device& device);
+
+}  // namespace rdmafs::sim

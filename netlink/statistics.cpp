@@ -1,0 +1,84 @@
+#include "netlink/statistics.hpp"
+
+#include "netlink/devices.hpp"
+#include "netlink/error.hpp"
+
+namespace rdmafs {
+
+using netlink::Attr;
+using netlink::Attributes;
+using netlink::Command;
+
+const netlink::TableKind QpCounter::kind{.name = "qp_counters",
+                                         .command = Command::stat_get,
+                                         .table = Attr::stat_counter,
+                                         .entry = Attr::stat_counter_entry,
+                                         .id = Attr::stat_counter_id,
+                                         .statistics_of = Attr::res_qp,
+                                         .asked_by_port = true,
+                                         .unbounded_rows = true};
+
+QpCounter QpCounter::decode(const Attributes& row) {
+    QpCounter counter{
+        .id = row.required<CounterId>(Attr::stat_counter_id),
+        .port = row.required<PortNumber>(Attr::port_index),
+        .mode = row.required<BindingMode>(Attr::stat_mode),
+        .qp_type = row.get<QpType>(Attr::res_type),
+        .owner = netlink::decode_owner(row),
+        .counters = netlink::decode_counters(row),
+    };
+    row.each(Attr::res_qp, Attr::res_qp_entry,
+             [&](const Attributes& entry) { counter.qps.push_back(entry.required<Qpn>(Attr::res_lqpn)); });
+    return counter;
+}
+
+namespace netlink {
+
+Message qp_statistics_request(Command command, PortId port) {
+    return Message(command, port).put(Attr::stat_res, std::uint32_t{raw(Attr::res_qp)});
+}
+
+Counters query_port_counters(Session& session, PortId port) {
+    Counters counters;
+    session.ask(Message(Command::stat_get, port),
+                [&](const Attributes& reply) { counters = decode_counters(reply); });
+    return counters;
+}
+
+std::vector<CounterSlot> query_counter_slots(Session& session, PortId port) {
+    std::vector<CounterSlot> slots;
+    try {
+        session.ask(Message(Command::stat_get_status, port), [&](const Attributes& reply) {
+            reply.each(Attr::stat_hwcounters, Attr::stat_hwcounter_entry, [&](const Attributes& entry) {
+                slots.push_back({entry.required_text(Attr::stat_hwcounter_entry_name),
+                                 entry.required<std::uint32_t>(Attr::stat_hwcounter_index),
+                                 entry.get<Switch>(Attr::stat_hwcounter_dynamic)});
+            });
+        });
+    } catch (const Error& error) {
+        if (error.code() != EINVAL && error.code() != EMSGSIZE) {
+            throw;
+        }
+        query_device_name(session, port.device);  // EINVAL may also mean that it has gone
+    }
+    return slots;
+}
+
+CounterMode query_counter_mode(Session& session, PortId port) {
+    CounterMode mode;
+    session.ask(qp_statistics_request(Command::stat_get, port).put(Attr::stat_mode, BindingMode::none),
+                [&](const Attributes& reply) {
+                    mode = {reply.required<BindingMode>(Attr::stat_mode),
+                            reply.get<AutoMask>(Attr::stat_auto_mode_mask).value_or(AutoMask::off)};
+                });
+    return mode;
+}
+
+// By port, so that a counter too large to be sent costs only its own port's counters.
+std::vector<QpCounter> query_qp_counters(Session& session, PortId port) {
+    return query_objects<QpCounter>(session,
+                                    {.device = port.device, .ports = {port.number}, .filter_by_port = true});
+}
+
+}  // namespace netlink
+}  // namespace rdmafs

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "netlink/resources.hpp"
+
+namespace rdmafs {
+
+enum class BindingMode : std::uint32_t { none = 0, automatic = 1, manual = 2 };
+
+// What automatic mode groups QPs by. A set of bits; none of them turns automatic mode off.
+enum class AutoMask : std::uint32_t { off = 0, type = 1, pid = 2, type_and_pid = 3 };
+
+struct CounterMode {
+    BindingMode mode = BindingMode::none;
+    AutoMask mask = AutoMask::off;
+};
+
+// One of a port's hardware counters, without its value.
+struct CounterSlot {
+    std::string name;
+    std::uint32_t index = 0;
+    std::optional<Switch> enabled;  // optional counters only
+};
+
+// A set of hardware counters that some QPs are bound to.
+struct QpCounter {
+    CounterId id{};
+    PortNumber port{};
+    BindingMode mode = BindingMode::none;
+    std::optional<QpType> qp_type;
+    Owner owner;
+    std::vector<Qpn> qps;
+    Counters counters;
+
+    [[nodiscard]] auto order() const { return id; }
+    static const netlink::TableKind kind;
+    static QpCounter decode(const netlink::Attributes& row);
+};
+
+namespace netlink {
+
+// A request about the counters that a port's QPs are bound to.
+Message qp_statistics_request(Command command, PortId port);
+
+// EINVAL if the port has no counters, and also if the driver fails.
+Counters query_port_counters(Session& session, PortId port);
+
+// Asks no hardware. Empty if the port has no counters, or the kernel cannot list them.
+std::vector<CounterSlot> query_counter_slots(Session& session, PortId port);
+
+// The kernel answers from static variables, so two of these must never run at once.
+CounterMode query_counter_mode(Session& session, PortId port);
+
+std::vector<QpCounter> query_qp_counters(Session& session, PortId port);
+
+}  // namespace netlink
+}  // namespace rdmafs

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+// Identifiers and enumerations, each as wide as on the wire. The enumerations are open: a newer
+// kernel may send any value, so only those that the code tests are named.
+namespace rdmafs {
+
+enum class DeviceIndex : std::uint32_t {};
+enum class PortNumber : std::uint32_t {};
+enum class Qpn : std::uint32_t {};
+enum class ObjectId : std::uint32_t {};
+enum class CounterId : std::uint32_t {};
+enum class InterfaceIndex : std::uint32_t {};
+enum class ThreadId : std::uint32_t {};
+enum class ProcessId : std::uint32_t {};
+enum class Guid : std::uint64_t {};
+
+enum class NodeType : std::uint8_t { ca = 1, ib_switch = 2, rnic = 4 };
+enum class DeviceType : std::uint8_t {};
+enum class NameAssignType : std::uint8_t {};
+enum class NetnsMode : std::uint8_t { exclusive = 0, shared = 1 };
+enum class Switch : std::uint8_t { off = 0, on = 1 };
+enum class PortState : std::uint8_t { down = 1, active = 4 };
+enum class PhysicalState : std::uint8_t { polling = 2, link_up = 5 };
+enum class QpType : std::uint8_t { smi = 0, gsi = 1, rc = 2, ud = 4 };
+enum class QpState : std::uint8_t { rts = 3 };
+enum class MigrationState : std::uint8_t { migrated = 0 };
+enum class CmState : std::uint8_t { connect = 5, addr_bound = 7, listen = 8 };
+enum class PortSpace : std::uint32_t { tcp = 0x106 };
+enum class PollContext : std::uint8_t {};
+enum class SrqType : std::uint8_t {};
+
+template <class Enum>
+constexpr auto raw(Enum value) {
+    return static_cast<std::underlying_type_t<Enum>>(value);
+}
+
+struct PortId {
+    DeviceIndex device{};
+    PortNumber number{};
+};
+
+using AddressBytes = std::array<std::uint8_t, 16>;
+
+struct SocketAddress {
+    enum class Family : std::uint8_t { none, ipv4, ipv6, infiniband };
+
+    AddressBytes bytes{};  // IPv4 uses the first four
+    InterfaceIndex scope{};
+    std::uint16_t port = 0;
+    Family family = Family::none;
+};
+
+// Neither field is set when the creating thread has gone or is outside our pid namespace.
+struct Owner {
+    std::optional<ThreadId> thread;
+    std::string kernel_module;
+};
+
+struct Counter {
+    std::string name;
+    std::uint64_t value = 0;
+};
+
+}  // namespace rdmafs

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "netlink/unique_fd.hpp"
+
+namespace rdmafs {
+
+struct DeviceNotice {
+    enum class Kind { added, removed, renamed, lost };  // lost: the socket overflowed
+
+    Kind kind = Kind::lost;
+    std::string name;
+    std::string old_name;
+};
+
+namespace netlink {
+
+// Nothing unless the uevent adds, removes or renames an RDMA device.
+std::optional<DeviceNotice> decode_uevent(std::string_view datagram);
+
+// Hears of devices through uevents. RDMA netlink's own monitor is missing before Linux 6.12, tells of
+// no rename before 6.13, and its socket would keep ib_core from being unloaded.
+class UeventListener {
+public:
+    UeventListener();
+
+    [[nodiscard]] int fd() const { return socket_.get(); }
+    // What has arrived so far. Never blocks.
+    std::vector<DeviceNotice> drain();
+
+private:
+    UniqueFd socket_;
+};
+
+}  // namespace netlink
+}  // namespace rdmafs
