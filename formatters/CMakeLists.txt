@@ -1,0 +1,16 @@
+add_library(rdmafs-formatters STATIC
+  addresses.cpp
+  cm_table.cpp
+  commands.cpp
+  counter_meaning.cpp
+  escape.cpp
+  names.cpp
+  parse.cpp
+  process_table.cpp
+  prometheus.cpp
+  report_tables.cpp
+  resource_tables.cpp
+  table.cpp
+  values.cpp
+)
+target_link_libraries(rdmafs-formatters PUBLIC rdmafs-netlink PRIVATE fmt::fmt)

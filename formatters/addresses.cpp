@@ -1,0 +1,127 @@
+#include "formatters/addresses.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formatters/table.hpp"
+
+namespace rdmafs::text {
+namespace {
+
+void append_hex_groups(std::string& out, std::span<const std::uint8_t> bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+        if (i > 0 && i % 2 == 0) {
+            out += ':';
+        }
+        out += digits[bytes[i] >> 4U];
+        out += digits[bytes[i] & 0xfU];
+    }
+}
+
+void append_ipv4(std::string& out, std::span<const std::uint8_t> bytes) {
+    for (const std::uint8_t byte : bytes) {
+        append_number(out, byte);
+        out += '.';
+    }
+    out.pop_back();
+}
+
+std::string compressed_ipv6(const AddressBytes& bytes) {
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    return inet_ntop(AF_INET6, bytes.data(), text.data(), text.size());
+}
+
+bool is_link_local(const AddressBytes& bytes) {
+    return bytes[0] == 0xfe && (bytes[1] & 0xc0U) == 0x80;
+}
+
+}  // namespace
+
+std::string gid(const AddressBytes& bytes) {
+    std::string out;
+    append_hex_groups(out, bytes);
+    return out;
+}
+
+std::string guid(Guid value) {
+    const auto group = [value](unsigned index) { return raw(value) >> (16 * index) & 0xffffU; };
+    return fmt::format("{:04x}:{:04x}:{:04x}:{:04x}", group(3), group(2), group(1), group(0));
+}
+
+std::string ip_address(const AddressBytes& bytes) {
+    constexpr std::array<std::uint8_t, 12> mapped{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+    if (!std::equal(mapped.begin(), mapped.end(), bytes.begin())) {
+        return compressed_ipv6(bytes);
+    }
+    std::string out;
+    append_ipv4(out, std::span(bytes).last(4));
+    return out;
+}
+
+void append_classic_endpoint(std::string& out, const SocketAddress& address) {
+    if (address.family == SocketAddress::Family::ipv4) {
+        append_ipv4(out, std::span(address.bytes).first(4));
+    } else if (address.family == SocketAddress::Family::ipv6) {
+        append_hex_groups(out, address.bytes);
+    } else {
+        return;
+    }
+    out += ':';
+    append_number(out, address.port);
+}
+
+std::optional<std::string> endpoint(const SocketAddress& address) {
+    if (address.family == SocketAddress::Family::none) {
+        return std::nullopt;
+    }
+    if (address.family != SocketAddress::Family::ipv4) {
+        return fmt::format("[{}]:{}", compressed_ipv6(address.bytes), address.port);
+    }
+    std::string out;
+    append_classic_endpoint(out, address);
+    return out;
+}
+
+NetdevFinder::NetdevFinder(const std::vector<Interface>& interfaces) {
+    for (const Interface& interface : interfaces) {
+        for (const AddressBytes& address : interface.addresses) {
+            // One interface can hold an address twice, with two prefix lengths.
+            if (auto& owners = owners_[address]; owners.empty() || owners.back() != &interface) {
+                owners.push_back(&interface);
+            }
+        }
+    }
+}
+
+bool NetdevFinder::needs_ports() const {
+    return std::any_of(owners_.begin(), owners_.end(), [](const auto& entry) {
+        return entry.second.size() > 1 && !is_link_local(entry.first);
+    });
+}
+
+void NetdevFinder::add_port(PortId port, InterfaceIndex interface) {
+    port_interfaces_[{port.device, port.number}] = interface;
+}
+
+std::optional<std::string_view> NetdevFinder::find(DeviceIndex device, const CmId& id) const {
+    const auto owners = owners_.find(as_ipv6(id.source));
+    if (!id.port || owners == owners_.end()) {
+        return std::nullopt;
+    }
+    if (owners->second.size() == 1) {
+        return owners->second.front()->name;
+    }
+    const auto of_port = port_interfaces_.find({device, *id.port});
+    const bool by_port = !is_link_local(owners->first) && of_port != port_interfaces_.end();
+    for (const Interface* interface : owners->second) {
+        if (interface->index == (by_port ? of_port->second : id.source.scope)) {
+            return interface->name;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace rdmafs::text

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "netlink/statistics.hpp"
+#include "netlink/types.hpp"
+
+// Enumerations as the rdma tool spells them, slips included, so that the two can be compared.
+// The name of an unknown value is empty.
+namespace rdmafs::text {
+
+std::string_view name_of(NodeType value);
+std::string_view name_of(DeviceType value);
+std::string_view name_of(NameAssignType value);
+std::string_view name_of(NetnsMode value);
+std::string_view name_of(Switch value);
+std::string_view name_of(PortState value);
+std::string_view name_of(PhysicalState value);
+std::string_view name_of(QpType value);
+std::string_view name_of(QpState value);
+std::string_view name_of(MigrationState value);
+std::string_view name_of(CmState value);
+std::string_view name_of(PortSpace value);
+std::string_view name_of(PollContext value);
+std::string_view name_of(SrqType value);
+std::string_view name_of(BindingMode value);
+
+template <class Enum>
+concept Named = requires(Enum value) { name_of(value); };
+
+template <Named Enum>
+std::string name_or_number(Enum value) {
+    const std::string_view name = name_of(value);
+    return name.empty() ? std::to_string(raw(value)) : std::string(name);
+}
+
+// The bits that are set, separated by spaces; an unknown one as its number.
+std::string device_capability_names(std::uint64_t flags);
+std::string port_capability_names(std::uint64_t flags);
+
+// The entry of a comma-separated list whose position is `value`, or nothing.
+std::string_view nth_name(std::string_view names, std::uint64_t value);
+
+}  // namespace rdmafs::text

@@ -1,0 +1,161 @@
+#include "formatters/prometheus.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "formatters/addresses.hpp"
+#include "formatters/escape.hpp"
+#include "formatters/table.hpp"
+#include "formatters/values.hpp"
+
+namespace rdmafs::text {
+namespace {
+
+struct Metric {
+    std::string_view name;  // a counter if it ends in _total, otherwise a gauge
+    std::string_view help;
+};
+
+constexpr Metric device_info{"rdma_device_info", "The device's identity, in labels."};
+constexpr Metric device_readable{"rdma_device_readable", "1 if every query of the device was answered."};
+constexpr Metric port_info{"rdma_port_info", "The port's link layer, interface and PCI address, in labels."};
+constexpr Metric port_up{"rdma_port_up", "1 if the port is ACTIVE."};
+constexpr Metric logical_state{"rdma_port_state", "Logical state: 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE."};
+constexpr Metric cable_state{"rdma_port_physical_state", "Physical state: 2 polling, 3 disabled, 5 link up."};
+constexpr Metric port_rate{"rdma_port_rate_bytes_per_second", "The link's nominal rate."};
+constexpr Metric received_bytes{"rdma_port_receive_bytes_total", "Bytes received."};
+constexpr Metric sent_bytes{"rdma_port_transmit_bytes_total", "Bytes sent."};
+constexpr Metric received_packets{"rdma_port_receive_packets_total", "Packets received."};
+constexpr Metric sent_packets{"rdma_port_transmit_packets_total", "Packets sent."};
+constexpr Metric statistic{"rdma_stat_total", "Each counter, in the hardware's own unit."};
+constexpr Metric level{"rdma_stat_level", "Each of the hardware's values that can also fall."};
+constexpr Metric errors{"rdma_errors_total", "Each counter that counts errors."};
+constexpr Metric saturated{"rdma_stat_saturated", "1 if the counter has stopped at its largest value."};
+constexpr Metric resources{"rdma_resources", "Objects of each kind on the device."};
+constexpr Metric statistics_mode{"rdma_port_stat_mode", "How QPs are bound to counters, in the mode label."};
+
+class Labels {
+public:
+    explicit Labels(const Device& device) {
+        text_ = "device=";
+        append_label_value(text_, device.name);
+    }
+
+    [[nodiscard]] Labels with(std::string_view name, const std::optional<std::string>& value) const {
+        Labels more = *this;
+        if (value) {
+            more.text_.append(",").append(name).append("=");
+            append_label_value(more.text_, *value);
+        }
+        return more;
+    }
+
+    [[nodiscard]] Labels on(std::optional<PortNumber> port) const {
+        return port ? with("port", std::to_string(raw(*port))) : *this;
+    }
+
+    [[nodiscard]] const std::string& text() const { return text_; }
+
+private:
+    std::string text_;
+};
+
+// The format wants each metric's series together, whichever device they come from.
+class Exposition {
+public:
+    void add(const Metric& metric, const Labels& labels, std::optional<std::uint64_t> value) {
+        if (!value) {
+            return;
+        }
+        std::string& family = families_[metric.name];
+        if (family.empty()) {
+            family = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", metric.name, metric.help,
+                                 metric.name.ends_with("_total") ? "counter" : "gauge");
+        }
+        family.append(metric.name).append("{").append(labels.text()).append("} ");
+        append_number(family, *value);
+        family += '\n';
+    }
+
+    [[nodiscard]] std::string finish() const {
+        std::string out;
+        for (const auto& entry : families_) {
+            out += entry.second;
+        }
+        return out;
+    }
+
+private:
+    std::map<std::string_view, std::string> families_;
+};
+
+void add_link(Exposition& out, const Link& link) {
+    constexpr double bytes_per_gigabit = 1e9 / 8;
+    const Labels port = Labels(*link.device).on(link.port);
+    out.add(port_info,
+            port.with("layer", link.layer).with("netdev", link.netdev).with("pci", link.pci_address), 1);
+    if (link.state) {
+        out.add(port_up, port, link.state == PortState::active ? 1 : 0);
+        out.add(logical_state, port, raw(*link.state));
+    }
+    if (link.physical_state) {
+        out.add(cable_state, port, raw(*link.physical_state));
+    }
+    if (link.gigabits_per_second) {
+        out.add(port_rate, port, static_cast<std::uint64_t>(*link.gigabits_per_second * bytes_per_gigabit));
+    }
+}
+
+void add_counters(Exposition& out, const CounterSet& set) {
+    const Labels owner = Labels(*set.device).on(set.port);
+    for (const Reading& reading : set.readings) {
+        const Labels labels = owner.with("counter", reading.name);
+        out.add(is_gauge(reading.name) ? level : statistic, labels, reading.value);
+        if (is_error_counter(reading.name)) {
+            out.add(errors, labels, reading.value);
+        }
+        if (const auto stuck = saturation(reading)) {
+            out.add(saturated, labels, *stuck ? 1 : 0);
+        }
+    }
+    if (set.port) {
+        const TrafficTotals totals = traffic_totals(set.readings);
+        out.add(received_bytes, owner, totals.received_bytes);
+        out.add(sent_bytes, owner, totals.sent_bytes);
+        out.add(received_packets, owner, totals.received_packets);
+        out.add(sent_packets, owner, totals.sent_packets);
+    }
+}
+
+}  // namespace
+
+std::string prometheus_metrics(const std::vector<DeviceHealth>& devices) {
+    Exposition out;
+    for (const DeviceHealth& health : devices) {
+        const Device& device = *health.device;
+        const Labels labels(device);
+        const auto node_guid = device.node_guid ? std::optional(guid(*device.node_guid)) : std::nullopt;
+        out.add(device_info,
+                labels.with("node_guid", node_guid)
+                    .with("firmware", device.firmware)
+                    .with("protocol", device.protocol),
+                1);
+        out.add(device_readable, labels, health.readable ? 1 : 0);
+        for (const Link& link : health.links) {
+            add_link(out, link);
+        }
+        for (const CounterSet& set : health.counters) {
+            add_counters(out, set);
+        }
+        for (const PortMode& port : health.modes) {
+            out.add(statistics_mode, labels.on(port.port).with("mode", counter_mode(port.mode)), 1);
+        }
+        for (const Counter& count : health.resources) {
+            out.add(resources, labels.with("kind", count.name), count.value);
+        }
+    }
+    return out.finish();
+}
+
+}  // namespace rdmafs::text

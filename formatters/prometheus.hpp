@@ -1,0 +1,10 @@
+#pragma once
+
+#include "formatters/reports.hpp"
+
+namespace rdmafs::text {
+
+// The text exposition format. What is unknown has no series, and no label names a QP or a process.
+std::string prometheus_metrics(const std::vector<DeviceHealth>& devices);
+
+}  // namespace rdmafs::text

@@ -1,0 +1,169 @@
+#include "formatters/report_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "formatters/addresses.hpp"
+
+namespace rdmafs::text {
+namespace {
+
+template <auto Member>
+constexpr auto of = [](const auto& row) -> Cell { return row.*Member; };
+constexpr auto dev = [](const auto& row) -> Cell { return row.device->name; };
+
+struct GidRow {
+    const PortGids& port;
+    const GidEntry& entry;
+};
+
+// Sysfs has one name for InfiniBand and RoCE v1; the link layer tells them apart.
+Cell gid_type(const GidRow& row) {
+    if (row.port.infiniband) {
+        return "IB";
+    }
+    if (row.entry.type == "IB/RoCE v1") {
+        return "v1";
+    }
+    return row.entry.type == "RoCE v2" ? Cell("v2") : Cell(row.entry.type);
+}
+
+// Only a RoCE GID is an IP address. iWARP puts a MAC address there, and has no interface for it.
+Cell gid_address(const GidRow& row) {
+    const bool ends_in_zeros = guid_in(row.entry.gid) == Guid{0};
+    const bool mapped_ipv4 = ip_address(row.entry.gid).find(':') == std::string::npos;
+    const bool is_address = !row.port.infiniband && !ends_in_zeros && (row.entry.netdev || mapped_ipv4);
+    return is_address ? Cell(ip_address(row.entry.gid)) : Cell();
+}
+
+struct CounterRow {
+    const CounterSet& set;
+    const Reading* reading;  // nullptr stands for counters that could not be read
+};
+
+Columns<CounterRow> counter_columns() {
+    return {
+        {"DEV", [](const CounterRow& row) -> Cell { return row.set.device->name; }},
+        {"PORT", [](const CounterRow& row) -> Cell { return row.set.port; }},
+        {"COUNTER",
+         [](const CounterRow& row) { return row.reading != nullptr ? Cell(row.reading->name) : Cell(); }},
+        {"VALUE",
+         [](const CounterRow& row) { return row.reading != nullptr ? Cell(row.reading->value) : Cell(); }},
+    };
+}
+
+Cell saturated(const CounterRow& row) {
+    if (row.reading == nullptr) {
+        return {};
+    }
+    return saturation(*row.reading).value_or(false) ? "yes" : "no";
+}
+
+}  // namespace
+
+std::string links_table(Format format, const std::vector<Link>& links) {
+    const Columns<Link> columns{
+        {"DEV", dev},
+        {"PORT", of<&Link::port>},
+        {"STATE", of<&Link::state>},
+        {"PHYS_STATE", of<&Link::physical_state>},
+        {"GBPS", of<&Link::gigabits_per_second>},
+        {"LAYER", of<&Link::layer>},
+        {"NETDEV", of<&Link::netdev>},
+        {"LID", of<&Link::lid>},
+        {"GUID", [](const Link& row) { return row.guid ? Cell(guid(*row.guid)) : Cell(); }},
+        {"PCI", of<&Link::pci_address>},
+        {"NUMA", of<&Link::numa_node>},
+    };
+    return render(format, columns, links);
+}
+
+std::string gids_table(Format format, const std::vector<PortGids>& ports) {
+    const Columns<GidRow> columns{
+        {"DEV", [](const GidRow& row) -> Cell { return row.port.device->name; }},
+        {"PORT", [](const GidRow& row) -> Cell { return row.port.port; }},
+        {"INDEX", [](const GidRow& row) -> Cell { return row.entry.index; }},
+        {"GID", [](const GidRow& row) -> Cell { return gid(row.entry.gid); }},
+        {"IP", gid_address},
+        {"TYPE", gid_type},
+        {"NETDEV", [](const GidRow& row) -> Cell { return row.entry.netdev; }},
+    };
+    Table table(format, columns);
+    for (const PortGids& port : ports) {
+        for (const GidEntry& entry : port.entries) {
+            table.add({port, entry});
+        }
+    }
+    return table.finish();
+}
+
+std::string counters_table(Format format, const std::vector<CounterSet>& sets) {
+    const Columns<CounterRow> columns = counter_columns();
+    Table table(format, columns);
+    for (const CounterSet& set : sets) {
+        for (const Reading& reading : set.readings) {
+            table.add({set, &reading});
+        }
+    }
+    return table.finish();
+}
+
+std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
+    Columns<CounterRow> columns = counter_columns();
+    columns.push_back({"SATURATED", saturated});
+    Table table(format, columns);
+    for (const CounterSet& set : sets) {
+        for (const Reading& reading : set.readings) {
+            if (reading.value.value_or(0) != 0 && is_error_counter(reading.name)) {
+                table.add({set, &reading});
+            }
+        }
+        if (!set.complete) {  // or it would look healthy
+            table.add({set, nullptr});
+        }
+    }
+    return table.finish();
+}
+
+std::string traffic_table(Format format, const std::vector<Traffic>& ports) {
+    const Columns<Traffic> columns{
+        {"DEV", dev},
+        {"PORT", of<&Traffic::port>},
+        {"RX_BYTES", [](const Traffic& row) -> Cell { return row.totals.received_bytes; }},
+        {"TX_BYTES", [](const Traffic& row) -> Cell { return row.totals.sent_bytes; }},
+        {"RX_PACKETS", [](const Traffic& row) -> Cell { return row.totals.received_packets; }},
+        {"TX_PACKETS", [](const Traffic& row) -> Cell { return row.totals.sent_packets; }},
+        {"RX_BYTES_PER_S", [](const Traffic& row) -> Cell { return row.rates.received_bytes_per_second; }},
+        {"TX_BYTES_PER_S", [](const Traffic& row) -> Cell { return row.rates.sent_bytes_per_second; }},
+        {"INTERVAL_S",
+         [](const Traffic& row) { return row.rates.interval ? Cell(row.rates.interval->count()) : Cell(); }},
+    };
+    return render(format, columns, ports);
+}
+
+std::string events_table(Format format, const std::vector<Event>& events) {
+    const Columns<Event> columns{
+        {"TIME", [](const Event& row) -> Cell { return utc_time(row.time); }},
+        {"DEV", of<&Event::device>},
+        {"PORT", of<&Event::port>},
+        {"EVENT",
+         [](const Event& row) -> Cell {
+             return nth_name("added,removed,renamed,state,rate,flap,lost", raw(row.kind));
+         }},
+        {"DETAIL", of<&Event::detail>},
+    };
+    return render(format, columns, events);
+}
+
+std::string utc_time(std::chrono::system_clock::time_point time) {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+    const std::time_t since_epoch = std::chrono::system_clock::to_time_t(seconds);
+    std::tm utc{};
+    gmtime_r(&since_epoch, &utc);
+    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900, utc.tm_mon + 1,
+                       utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
+                       std::chrono::duration_cast<std::chrono::milliseconds>(time - seconds).count());
+}
+
+}  // namespace rdmafs::text

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "formatters/reports.hpp"
+#include "formatters/table.hpp"
+
+namespace rdmafs::text {
+
+std::string links_table(Format format, const std::vector<Link>& links);
+std::string gids_table(Format format, const std::vector<PortGids>& ports);
+std::string counters_table(Format format, const std::vector<CounterSet>& sets);
+std::string errors_table(Format format, const std::vector<CounterSet>& sets);
+std::string traffic_table(Format format, const std::vector<Traffic>& ports);
+std::string events_table(Format format, const std::vector<Event>& events);
+
+// ISO 8601, to the millisecond.
+std::string utc_time(std::chrono::system_clock::time_point time);
+
+}  // namespace rdmafs::text
