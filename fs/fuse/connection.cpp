@@ -1,0 +1,79 @@
+#include "fs/fuse/connection.hpp"
+
+#include <fcntl.h>
+#include <linux/fuse.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+
+#include "formatters/parse.hpp"
+#include "fs/fuse/libfuse.hpp"
+#include "netlink/error.hpp"
+
+namespace rdmafs::fuse {
+namespace {
+
+// libfuse and fusermount3 explain a failure only on standard error.
+class CapturedErrors {
+public:
+    CapturedErrors() { dup2(file_.get(), STDERR_FILENO); }
+    CapturedErrors(const CapturedErrors&) = delete;
+    CapturedErrors& operator=(const CapturedErrors&) = delete;
+    ~CapturedErrors() { dup2(original_.get(), STDERR_FILENO); }
+
+    [[nodiscard]] std::string as_one_line() const {
+        std::array<char, 512> bytes{};
+        const ssize_t length = std::max<ssize_t>(pread(file_.get(), bytes.data(), bytes.size(), 0), 0);
+        std::string line(text::trimmed({bytes.data(), static_cast<std::size_t>(length)}));
+        std::replace(line.begin(), line.end(), '\n', ' ');
+        return line;
+    }
+
+private:
+    UniqueFd original_{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+    UniqueFd file_{memfd_create("errors", MFD_CLOEXEC)};
+};
+
+}  // namespace
+
+UniqueFd open_device() {
+    UniqueFd device(open("/dev/fuse", O_RDWR | O_CLOEXEC));
+    if (!device) {
+        const Error cause = Error::system(errno, "cannot open /dev/fuse");
+        const bool forbidden = cause.code() == EACCES || cause.code() == EPERM;
+        throw Error(cause.code(), std::string(cause.what()) +
+                                      (forbidden ? "; run as root, or have root do `chmod 666 /dev/fuse`"
+                                                 : "; run `modprobe fuse`, or give the container /dev/fuse"));
+    }
+    return device;
+}
+
+UniqueFd mount(const std::string& mount_point, const std::string& options) {
+    open_device();
+    const CapturedErrors errors;
+    const SessionHandle session = [&] {
+        try {
+            return new_session({}, nullptr, options);
+        } catch (const Error&) {
+            throw Error(EINVAL, errors.as_one_line() + "; check the mount options");
+        }
+    }();
+    if (fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
+        throw Error(EPERM,
+                    "cannot mount on " + mount_point + " (" + errors.as_one_line() +
+                        "); it takes root with CAP_SYS_ADMIN, or fusermount3 and a directory of your own");
+    }
+    return UniqueFd(
+        checked(fcntl(fuse_session_fd(session.get()), F_DUPFD_CLOEXEC, 0), "keeping the FUSE connection"));
+}
+
+UniqueFd clone(int connection) {
+    UniqueFd copy = open_device();
+    auto original = static_cast<std::uint32_t>(connection);
+    checked(ioctl(copy.get(), FUSE_DEV_IOC_CLONE, &original), "cloning the FUSE connection");
+    return copy;
+}
+
+}  // namespace rdmafs::fuse

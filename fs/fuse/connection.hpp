@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "netlink/unique_fd.hpp"
+
+// Connections to the kernel's FUSE driver. Each function throws a message for the user.
+namespace rdmafs::fuse {
+
+UniqueFd open_device();
+
+// Mounts, through fusermount3 if need be. `options` are libfuse's. Closing the result unmounts nothing.
+UniqueFd mount(const std::string& mount_point, const std::string& options);
+
+// Another descriptor for the same connection, with a queue of its own. When it is closed, the requests
+// that were read from it fail; with a plain dup() their senders would hang for ever.
+UniqueFd clone(int connection);
+
+}  // namespace rdmafs::fuse

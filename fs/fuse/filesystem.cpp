@@ -1,0 +1,285 @@
+#include "fs/fuse/filesystem.hpp"
+
+#include <fcntl.h>
+
+namespace rdmafs::fuse {
+namespace {
+
+using tree::Kind;
+
+// A value that was rendered for open() or fstat() serves the first read only if that follows at once.
+constexpr std::chrono::milliseconds unread_value_life{50};
+
+Filesystem& owner_of(fuse_req_t request) {
+    return *static_cast<Filesystem*>(fuse_req_userdata(request));
+}
+
+template <int Code, class... Arguments>
+void refuse(fuse_req_t request, Arguments... /*arguments*/) {
+    reply_error(request, Code);
+}
+
+void negotiate(void* /*filesystem*/, fuse_conn_info* connection) {
+    // A listing always carries attributes, which saves a request for each file that is then read.
+    // Without asynchronous I/O, a writer sleeps in its request; see control::write().
+    connection->want &= ~static_cast<unsigned>(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_ASYNC_DIO |
+                                               FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
+}
+
+}  // namespace
+
+Filesystem::Filesystem(State& state, SessionMemory& memory, UniqueFd connection)
+    : state_(state),
+      metadata_(state.environment.settings),
+      nodes_(state.session),
+      files_(state, memory, {}),
+      session_(adopt_connection(std::move(connection), operations(), this)),
+      requests_(state) {}
+
+fuse_lowlevel_ops Filesystem::operations() {
+    fuse_lowlevel_ops table{};
+    table.init = negotiate;
+    table.lookup = [](fuse_req_t request, fuse_ino_t parent, const char* name) {
+        owner_of(request).lookup(request, NodeId{parent}, name);
+    };
+    table.forget = [](fuse_req_t request, fuse_ino_t id, std::uint64_t) {
+        owner_of(request).nodes_.forget(NodeId{id});
+        fuse_reply_none(request);
+    };
+    table.getattr = [](fuse_req_t request, fuse_ino_t id, fuse_file_info*) {
+        owner_of(request).get_attributes(request, NodeId{id});
+    };
+    table.setattr = [](fuse_req_t request, fuse_ino_t id, struct stat*, int changes, fuse_file_info*) {
+        owner_of(request).set_attributes(request, NodeId{id}, changes);
+    };
+    table.readlink = [](fuse_req_t request, fuse_ino_t id) {
+        owner_of(request).read_link(request, NodeId{id});
+    };
+    table.open = table.opendir = [](fuse_req_t request, fuse_ino_t id, fuse_file_info* info) {
+        owner_of(request).open(request, NodeId{id}, *info);
+    };
+    table.readdirplus = [](fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset,
+                           fuse_file_info* info) {
+        owner_of(request).read(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
+                               Handle{info->fh});
+    };
+    table.read = [](fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset, fuse_file_info* info) {
+        // A read without an owner fills the page cache, where sendfile() would be cut short silently.
+        if (info->lock_owner == 0) {
+            reply_error(request, EINVAL);
+        } else {
+            owner_of(request).read(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
+                                   Handle{info->fh});
+        }
+    };
+    table.write = [](fuse_req_t request, fuse_ino_t id, const char* bytes, std::size_t size, off_t,
+                     fuse_file_info* info) {
+        owner_of(request).write(request, NodeId{id}, {bytes, size}, Handle{info->fh});
+    };
+    table.release = table.releasedir = [](fuse_req_t request, fuse_ino_t, fuse_file_info* info) {
+        owner_of(request).files_.close(Handle{info->fh});
+        fuse_reply_err(request, 0);
+    };
+    // As sysfs refuses them. Left out, they would give ENOSYS.
+    table.create = refuse<EACCES>;
+    table.mknod = refuse<EPERM>;
+    table.mkdir = refuse<EPERM>;
+    table.unlink = table.rmdir = refuse<EPERM>;
+    table.symlink = refuse<EPERM>;
+    table.rename = refuse<EPERM>;
+    table.link = refuse<EPERM>;
+    table.ioctl = refuse<ENOTTY>;
+    return table;
+}
+
+void Filesystem::lookup(fuse_req_t request, NodeId parent, std::string name) {
+    requests_.serve(request, [this, request, parent, name = std::move(name)](View& view) {
+        std::optional<tree::Node> node;
+        Tally tally;  // a device that has gone has no files
+        tally.attempt([&] { node = tree::child(view, nodes_.find(view, parent).node, name); });
+        tally.fail_unless(false);
+        if (!node) {
+            reply_error(request, ENOENT);
+            return;
+        }
+        const fuse_entry_param entry =
+            metadata_.of_closed(nodes_.remember(NodeTable::id_of(parent, *node), *node));
+        fuse_reply_entry(request, &entry);
+    });
+}
+
+void Filesystem::get_attributes(fuse_req_t request, NodeId id) {
+    requests_.serve(request, [this, request, id](View& view) {
+        KnownNode& known = nodes_.find(view, id);
+        const Kind kind = known.node.behaviour->kind;
+        OpenFile* file = kind == Kind::directory ? nullptr : files_.opened_by(caller_of(request).thread, id);
+        if (file != nullptr && kind == Kind::value && file->unread && !file->snapshot) {
+            Tally().attempt(
+                [&] { files_.hold(*file, take_snapshot(view, known)); });  // read() will tell the error
+        }
+        const fuse_entry_param entry = file != nullptr && file->snapshot
+                                           ? metadata_.of_open(known, file->snapshot.size())
+                                           : metadata_.of_closed(known);
+        fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
+    });
+}
+
+// `echo >` truncates first, and that is accepted as doing nothing.
+void Filesystem::set_attributes(fuse_req_t request, NodeId id, int changes) {
+    requests_.serve(request, [this, request, id, changes](View& view) {
+        KnownNode& known = nodes_.find(view, id);
+        if ((changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)) != 0 ||
+            !known.node.behaviour->store) {
+            throw Error(EPERM, "attributes cannot be changed");
+        }
+        const fuse_entry_param entry = metadata_.of_closed(known);
+        fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
+    });
+}
+
+void Filesystem::read_link(fuse_req_t request, NodeId id) {
+    requests_.serve(request, [this, request, id](View& view) {
+        const tree::Node& node = nodes_.find(view, id).node;
+        fuse_reply_readlink(request, node.behaviour->show(view, node.place)->c_str());
+    });
+}
+
+Snapshot Filesystem::take_snapshot(View& view, KnownNode& known) {
+    const tree::Node& node = known.node;
+    if (node.behaviour->kind == Kind::directory) {
+        std::vector<tree::Node> children = tree::children(view, node);
+        children.insert(children.begin(), {{.name = "."}, {.name = ".."}});
+        return {.children = std::make_shared<const std::vector<tree::Node>>(std::move(children))};
+    }
+    view.file = raw(known.id);
+    Text text = node.behaviour->show(view, node.place);
+    known.last_size = text->size();
+    return {std::move(text)};
+}
+
+// Opening a value asks the kernel nothing. But unless the size that the kernel has cached is known to
+// be right, an fstat must come to us. Dropping attributes alone takes no lock that a reader could hold.
+Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) {
+    Snapshot snapshot;
+    view.cached_only = true;
+    try {
+        Tally().attempt([&] { snapshot = take_snapshot(view, known); });
+    } catch (const Pending&) {
+        snapshot = {};
+    }
+    if (!snapshot || snapshot.size() != known.told_size) {
+        fuse_lowlevel_notify_inval_inode(session(), raw(known.id), -1, 0);
+    }
+    return snapshot;
+}
+
+void Filesystem::open(fuse_req_t request, NodeId id, fuse_file_info info) {
+    requests_.serve(request, [this, request, id, info](View& view) {
+        KnownNode& known = nodes_.find(view, id);
+        const tree::Behaviour& behaviour = *known.node.behaviour;
+        const int access = info.flags & O_ACCMODE;
+        // The opener is checked as well as the writer, or it could get a privileged program to write.
+        if (access != O_RDONLY) {
+            tree::control::authorise_opening(view, known.node, caller_of(request));
+        }
+        Snapshot snapshot;
+        if (access != O_WRONLY) {
+            snapshot =
+                behaviour.kind == Kind::value ? peek_at_value(view, known) : take_snapshot(view, known);
+        }
+
+        OpenFile& file = files_.open(id, caller_of(request));
+        file.unread = access != O_WRONLY;
+        fuse_file_info reply = info;
+        reply.fh = raw(file.handle);
+        reply.direct_io = behaviour.kind == Kind::directory ? 0 : 1;  // the page cache would tear values
+        try {
+            files_.hold(file, std::move(snapshot));
+        } catch (const Error&) {
+            files_.close(file.handle);
+            throw;
+        }
+        if (fuse_reply_open(request, &reply) != 0) {
+            files_.close(file.handle);
+        }
+    });
+}
+
+bool Filesystem::is_still_good(const OpenFile& file, Kind kind) const {
+    return file.unread &&
+           (kind != Kind::value ||
+            (file.taken > last_write_ && state_.environment.now() - file.taken < unread_value_life));
+}
+
+// Offset 0 starts a new snapshot; any other continues the one that is held. nullptr at the end of one
+// that was lost with an earlier serving process.
+const Snapshot* Filesystem::snapshot_to_read(View& view, fuse_req_t request, NodeId id, std::uint64_t offset,
+                                             Handle handle) {
+    OpenFile* file = files_.find(handle);
+    if (file == nullptr && offset > 0) {
+        if (!files_.had_ended(handle, offset)) {
+            throw Error(ESTALE, "the snapshot was lost in a restart");
+        }
+        return nullptr;
+    }
+    if (file == nullptr || !file->snapshot || offset == 0) {
+        KnownNode& known = nodes_.find(view, id);
+        if (file == nullptr || !file->snapshot || !is_still_good(*file, known.node.behaviour->kind)) {
+            Snapshot snapshot = take_snapshot(view, known);
+            file = file != nullptr ? file : &files_.open(id, caller_of(request), handle);
+            files_.hold(*file, std::move(snapshot));
+        }
+    }
+    file->unread = false;
+    return &file->snapshot;
+}
+
+void Filesystem::read(fuse_req_t request, NodeId id, std::size_t size, std::uint64_t offset, Handle handle) {
+    requests_.serve(request, [=, this](View& view) {
+        const Snapshot* snapshot = snapshot_to_read(view, request, id, offset, handle);
+        if (snapshot == nullptr || offset >= snapshot->size()) {
+            fuse_reply_buf(request, nullptr, 0);
+        } else if (snapshot->text) {
+            const std::string_view slice = std::string_view(*snapshot->text).substr(offset, size);
+            fuse_reply_buf(request, slice.data(), slice.size());
+        } else {
+            reply_with_children(request, id, *snapshot->children, size, offset);
+        }
+    });
+}
+
+void Filesystem::reply_with_children(fuse_req_t request, NodeId id, const std::vector<tree::Node>& children,
+                                     std::size_t size, std::uint64_t offset) {
+    std::vector<char> buffer(size);
+    std::size_t used = 0;
+    for (; offset < children.size(); ++offset) {
+        const tree::Node& child = children[offset];
+        if (used + fuse_add_direntry_plus(request, nullptr, 0, child.name.c_str(), nullptr, 0) > size) {
+            break;
+        }
+        fuse_entry_param entry{};
+        entry.attr.st_ino = raw(id);
+        entry.attr.st_mode = S_IFDIR;
+        if (child.behaviour != nullptr) {  // unlike "." and ".."
+            entry = metadata_.of_listed(nodes_.remember(NodeTable::id_of(id, child), child));
+        }
+        used += fuse_add_direntry_plus(request, &buffer[used], size - used, child.name.c_str(), &entry,
+                                       static_cast<off_t>(offset + 1));
+    }
+    fuse_reply_buf(request, buffer.data(), used);
+}
+
+// One write is one command, wherever the file's offset stands.
+void Filesystem::write(fuse_req_t request, NodeId id, std::string bytes, Handle handle) {
+    const auto step = [this, request, id, handle, bytes = std::move(bytes)](View& view) {
+        tree::control::write(view, nodes_.find(view, id).node, caller_of(request), bytes);
+        last_write_ = state_.environment.now();
+        if (OpenFile* file = files_.find(handle)) {
+            files_.release_snapshot(*file);
+        }
+        fuse_reply_write(request, bytes.size());
+    };
+    requests_.serve(request, step, Requests::Interruptible::no);
+}
+
+}  // namespace rdmafs::fuse

@@ -1,0 +1,103 @@
+#include "fs/fuse/node_table.hpp"
+
+namespace rdmafs::fuse {
+namespace {
+
+// The top of an id says which device's directory to walk; all ones stands for no device.
+constexpr unsigned hash_bits = 44;
+constexpr std::uint64_t no_device = (std::uint64_t{1} << (63 - hash_bits)) - 1;
+
+constexpr std::size_t max_idle_nodes = 65536;
+
+std::uint64_t scope_of(NodeId id) {
+    return id == NodeId::root ? no_device : raw(id) >> hash_bits;
+}
+
+}  // namespace
+
+NodeId NodeTable::id_of(NodeId parent, const tree::Node& node) {
+    std::uint64_t hash = raw(parent) * 4 + raw(node.behaviour->kind);
+    const auto mix = [&hash](std::uint64_t value) {
+        hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32U;
+    };
+    mix(0);
+    const auto device = node.place.device;
+    if (device && node.place.path.empty()) {
+        mix(raw(*device));
+    } else {
+        for (const char byte : node.name) {
+            mix(static_cast<unsigned char>(byte));
+        }
+    }
+    mix(0);
+    const std::uint64_t scope = device ? raw(*device) % (no_device - 1) + 1 : no_device;
+    return NodeId{scope << hash_bits | hash >> (64 - hash_bits)};
+}
+
+KnownNode& NodeTable::remember(NodeId id, const tree::Node& node) {
+    KnownNode& known = known_[id];
+    known.id = id;
+    known.node = node;
+    counts_.nodes = known_.size();
+    return known;
+}
+
+void NodeTable::forget(NodeId id) {
+    known_.erase(id);
+    counts_.nodes = known_.size();
+}
+
+KnownNode& NodeTable::find(View& view, NodeId id) {
+    if (const auto known = known_.find(id); known != known_.end()) {
+        return known->second;
+    }
+    if (id == NodeId::root) {
+        return remember(id, tree::root());
+    }
+    Tally tally;
+    if (!passed_.contains(id)) {
+        view.state.note_activity();
+        try {
+            walk(view, NodeId::root, tree::root(), id, tally);
+        } catch (const Pending&) {
+            if (!passed_.contains(id)) {
+                throw;
+            }
+        }
+    }
+    const auto passed = passed_.find(id);
+    tally.fail_unless(passed != passed_.end());
+    if (passed == passed_.end()) {
+        throw Error(ENOENT, "the file has gone");
+    }
+    return remember(id, passed->second);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+void NodeTable::walk(View& view, NodeId directory_id, const tree::Node& directory, NodeId wanted,
+                     Tally& tally) {
+    std::vector<tree::Node> children;
+    tally.attempt([&] { children = tree::children(view, directory, tree::Listing::Hidden::included); });
+    for (const tree::Node& child : children) {
+        passed_.insert_or_assign(id_of(directory_id, child), child);
+    }
+    view.each(children, [&](const tree::Node& child) {  // NOLINT(misc-no-recursion)
+        const NodeId id = id_of(directory_id, child);
+        const bool on_the_way =
+            scope_of(id) == scope_of(wanted) || (directory_id == NodeId::root && child.name == "devices");
+        if (child.behaviour->kind == tree::Kind::directory && on_the_way && !passed_.contains(wanted)) {
+            walk(view, id, child, wanted, tally);
+        }
+    });
+}
+
+void NodeTable::shrink() {
+    passed_ = {};
+    if (known_.size() > max_idle_nodes) {
+        known_ = {};
+        counts_.nodes = 0;
+    }
+}
+
+}  // namespace rdmafs::fuse

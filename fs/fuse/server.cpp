@@ -1,0 +1,165 @@
+#include "fs/fuse/server.hpp"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+
+#include <array>
+#include <climits>
+
+#include "fs/fuse/filesystem.hpp"
+#include "fs/state/watcher.hpp"
+
+namespace rdmafs::fuse {
+namespace {
+
+enum class Source : std::uint32_t { kernel, workers, uevents, stop };
+
+class Loop {
+public:
+    Loop(State& state, SessionMemory& memory, UniqueFd connection, netlink::UeventListener* uevents,
+         const ServerHooks& hooks)
+        : state_(state),
+          memory_(memory),
+          hooks_(hooks),
+          uevents_(uevents),
+          watcher_(state),
+          filesystem_(state, memory, std::move(connection)) {
+        state.after_sweep = [this] { filesystem_.shrink(); };
+        // A request can be withdrawn between the poll and the read.
+        checked(fcntl(fuse_session_fd(filesystem_.session()), F_SETFL, O_NONBLOCK),
+                "configuring the FUSE connection");
+    }
+    Loop(const Loop&) = delete;
+    Loop& operator=(const Loop&) = delete;
+    ~Loop() { std::free(request_.mem); }  // NOLINT(cppcoreguidelines-no-malloc): libfuse allocated it
+
+    void run(int poller) {
+        listen(poller, fuse_session_fd(filesystem_.session()), Source::kernel);
+        listen(poller, state_.fd(), Source::workers);
+        if (uevents_ != nullptr) {
+            listen(poller, uevents_->fd(), Source::uevents);
+        }
+        for (const int fd : hooks_.stop_when_readable) {
+            listen(poller, fd, Source::stop);
+        }
+        if (memory_.init_size > 0) {
+            replay_init();
+        }
+        while (turn(poller)) {
+        }
+    }
+
+private:
+    static void listen(int poller, int fd, Source source) {
+        epoll_event event{.events = EPOLLIN, .data = {.u32 = raw(source)}};
+        checked(epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event), "watching a descriptor");
+    }
+
+    // The kernel ignores the second reply.
+    void replay_init() {
+        auto copy = memory_.init_request;
+        fuse_buf saved{};
+        saved.size = memory_.init_size;
+        saved.mem = copy.data();
+        fuse_session_process_buf(filesystem_.session(), &saved);
+        hooks_.ready();
+    }
+
+    // With nothing due, the wait has no end: an idle mount never wakes.
+    int milliseconds_to_wait() {
+        std::optional<TimePoint> next;
+        for (const auto& due :
+             {state_.next_wakeup(), watcher_.next_poll(), filesystem_.requests().next_interrupt()}) {
+            next = due && (!next || due < next) ? due : next;
+        }
+        if (!next) {
+            return -1;
+        }
+        const auto wait = std::chrono::ceil<std::chrono::milliseconds>(*next - state_.environment.now());
+        return static_cast<int>(std::clamp<std::int64_t>(wait.count(), 0, INT_MAX));
+    }
+
+    bool turn(int poller) {
+        std::array<epoll_event, 8> events{};
+        const int count = epoll_wait(poller, events.data(), events.size(), milliseconds_to_wait());
+        std::array<bool, 4> ready{};
+        for (const epoll_event& event :
+             std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
+            ready.at(event.data.u32) = true;
+        }
+        // Notices first: whoever changed a device and then reads must see the change.
+        if (ready[raw(Source::uevents)]) {
+            for (const DeviceNotice& notice : uevents_->drain()) {
+                watcher_.notice(notice);
+            }
+        }
+        if (ready[raw(Source::stop)] || (ready[raw(Source::kernel)] && !serve_request())) {
+            return false;
+        }
+        state_.attend(ready[raw(Source::workers)]);
+        watcher_.poll_if_due();
+        filesystem_.requests().answer_interrupts();
+        return true;
+    }
+
+    // Returns false once the file system has been unmounted.
+    bool serve_request() {
+        fuse_session* session = filesystem_.session();
+        const int size = fuse_session_receive_buf(session, &request_);
+        if (size == -EAGAIN || size == -EINTR) {
+            return true;
+        }
+        if (size < 0 && size != -ECONNABORTED) {
+            throw Error::system(-size, "reading from /dev/fuse");
+        }
+        if (size <= 0) {
+            return false;
+        }
+        ++state_.session.requests;
+        state_.note_activity();
+        const bool is_init = memory_.init_size == 0;
+        if (is_init) {
+            memory_.init_size = std::min(static_cast<std::size_t>(size), memory_.init_request.size());
+            std::memcpy(memory_.init_request.data(), request_.mem, memory_.init_size);
+        }
+        fuse_session_process_buf(session, &request_);
+        if (is_init) {
+            hooks_.ready();
+        }
+        return fuse_session_exited(session) == 0;
+    }
+
+    State& state_;
+    SessionMemory& memory_;
+    const ServerHooks& hooks_;
+    netlink::UeventListener* uevents_;
+    Watcher watcher_;
+    Filesystem filesystem_;
+    fuse_buf request_{};
+};
+
+}  // namespace
+
+void serve(UniqueFd connection, Environment& environment, const Journal& journal, SessionMemory& memory,
+           const ServerHooks& hooks) {
+    // This thread opens all its descriptors before the workers get a table of their own.
+    const UniqueFd poller(checked(epoll_create1(EPOLL_CLOEXEC), "creating an epoll set"));
+    std::optional<netlink::UeventListener> uevents;
+    try {
+        if (environment.host.kind == Host::Kind::kernel) {
+            uevents.emplace();
+        }
+    } catch (const Error& error) {
+        Journal(journal).log(
+            Severity::error,
+            std::string(error.what()) + "; devices are still followed, but `events` will not show them");
+    }
+    std::vector<int> withheld = hooks.stop_when_readable;
+    withheld.push_back(connection.get());
+
+    State state(environment, journal, withheld);
+    Loop(state, memory, std::move(connection), uevents ? &*uevents : nullptr, hooks).run(poller.get());
+    hooks.stopped();
+}
+
+}  // namespace rdmafs::fuse

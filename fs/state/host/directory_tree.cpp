@@ -1,0 +1,116 @@
+#include "fs/state/host/directory_tree.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <memory>
+
+#include "netlink/error.hpp"
+
+namespace rdmafs {
+namespace {
+
+// Far above any file of sysfs; only a saved tree can hold a larger one.
+constexpr std::size_t max_file_size = std::size_t{16} << 20U;
+
+std::optional<std::string> read_link(int directory, const std::string& path) {
+    std::array<char, PATH_MAX> text;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    const ssize_t length = readlinkat(directory, path.c_str(), text.data(), text.size());
+    return length < 0 ? std::nullopt
+                      : std::optional(std::string(text.data(), static_cast<std::size_t>(length)));
+}
+
+// Nothing for what has gone meanwhile, and for pipes, sockets and devices.
+std::optional<FileInfo> describe(int directory, const std::string& name) {
+    struct stat status {};
+    if (name == "." || name == ".." || fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        return std::nullopt;
+    }
+    const mode_t permissions = status.st_mode & ACCESSPERMS;
+    switch (status.st_mode & S_IFMT) {
+        case S_IFREG: return FileInfo{name, FileInfo::Type::file, permissions};
+        case S_IFDIR: return FileInfo{name, FileInfo::Type::directory, permissions};
+        case S_IFLNK:
+            return FileInfo{name, FileInfo::Type::link, permissions, read_link(directory, name).value_or("")};
+        default: return std::nullopt;
+    }
+}
+
+}  // namespace
+
+DirectoryTree::DirectoryTree(const std::string& root, std::string pinned)
+    : root_(checked(::open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root)),
+      pinned_path_(std::move(pinned)),
+      pinned_(pinned_path_.empty() ? UniqueFd() : open(pinned_path_, O_PATH | O_DIRECTORY)) {}
+
+UniqueFd DirectoryTree::open(const std::string& path, int flags) const {
+    return UniqueFd(
+        openat(root_.get(), path.empty() ? "." : path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+std::optional<std::vector<FileInfo>> DirectoryTree::list(const std::string& path) const {
+    UniqueFd fd = open(path, O_RDONLY | O_DIRECTORY);
+    if (!fd && (errno == ENOENT || errno == ENOTDIR)) {
+        return std::nullopt;
+    }
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(fd ? fdopendir(fd.get()) : nullptr, closedir);
+    if (!directory) {
+        throw Error::system(errno, path);
+    }
+    const int directory_fd = fd.release();
+    std::vector<FileInfo> files;
+    errno = 0;
+    while (const dirent* entry = readdir(directory.get())) {  // NOLINT(concurrency-mt-unsafe): our own stream
+        if (auto file = describe(directory_fd, static_cast<const char*>(entry->d_name))) {
+            files.push_back(std::move(*file));
+        }
+        errno = 0;
+    }
+    if (errno != 0) {
+        throw Error::system(errno, path);
+    }
+    std::sort(files.begin(), files.end(),
+              [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
+    return files;
+}
+
+std::string DirectoryTree::read(const std::string& path) const {
+    const UniqueFd file = open(path, O_RDONLY);
+    checked(file.get(), path);
+    std::string bytes;
+    std::array<char, 4096> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    while (const ssize_t length = checked(::read(file.get(), buffer.data(), buffer.size()), path)) {
+        bytes.append(buffer.data(), static_cast<std::size_t>(length));
+        if (bytes.size() > max_file_size) {
+            throw Error::system(EFBIG, path);
+        }
+    }
+    return bytes;
+}
+
+void DirectoryTree::write(const std::string& path, std::string_view bytes) const {
+    const UniqueFd file = open(path, O_WRONLY | O_NOFOLLOW);
+    checked(file.get(), path);
+    checked(::write(file.get(), bytes.data(), bytes.size()), path);
+}
+
+std::optional<std::string> DirectoryTree::link_text(const std::string& path) const {
+    if (pinned_ && parent_path(path) == pinned_path_) {
+        // The directory is made anew when ib_core is reloaded, so a miss proves nothing.
+        if (auto text = read_link(pinned_.get(), std::string(last_component(path)))) {
+            return text;
+        }
+    }
+    return read_link(root_.get(), path);
+}
+
+std::optional<std::string> DirectoryTree::follow(const std::string& path) const {
+    const auto text = link_text(path);
+    return text ? apply_link(parent_path(path), *text) : path;
+}
+
+}  // namespace rdmafs

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "fs/state/host/file_tree.hpp"
+#include "netlink/unique_fd.hpp"
+
+namespace rdmafs {
+
+// The kernel's sysfs or procfs. The root is opened at once, and links are followed by their text, so
+// that whatever is mounted there later, rdmafs itself included, is never read.
+class DirectoryTree : public FileTree {
+public:
+    // `pinned` is a directory of links that must stay reachable even if it is mounted over.
+    explicit DirectoryTree(const std::string& root, std::string pinned = {});
+
+    [[nodiscard]] std::optional<std::vector<FileInfo>> list(const std::string& path) const override;
+    [[nodiscard]] std::string read(const std::string& path) const override;
+    void write(const std::string& path, std::string_view bytes) const override;
+    [[nodiscard]] std::optional<std::string> follow(const std::string& path) const override;
+
+    // Nothing if the path is no link.
+    [[nodiscard]] std::optional<std::string> link_text(const std::string& path) const;
+
+private:
+    [[nodiscard]] UniqueFd open(const std::string& path, int flags) const;
+
+    UniqueFd root_;
+    std::string pinned_path_;
+    UniqueFd pinned_;
+};
+
+}  // namespace rdmafs

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rdmafs {
+
+struct FileInfo {
+    enum class Type { file, directory, link };
+
+    std::string name;
+    Type type = Type::file;
+    mode_t permissions = 0;
+    std::string link_text;
+};
+
+// A sysfs or a procfs: real, saved or simulated. Paths are relative to its root. Any thread may call.
+class FileTree {
+public:
+    virtual ~FileTree() = default;
+
+    // Sorted by name. Nothing if there is no such directory.
+    [[nodiscard]] virtual std::optional<std::vector<FileInfo>> list(const std::string& path) const = 0;
+    [[nodiscard]] virtual std::string read(const std::string& path) const = 0;
+    virtual void write(const std::string& path, std::string_view bytes) const = 0;
+    // Where a link leads, or the path itself if it is no link. Nothing if it leads out of the tree.
+    [[nodiscard]] virtual std::optional<std::string> follow(const std::string& path) const = 0;
+
+    // Nothing if it cannot be read, for whatever reason.
+    [[nodiscard]] std::optional<std::string> try_read(const std::string& path) const;
+};
+
+// The kernel lets a device be renamed to what no path can name, such as "x/y" or "..".
+bool is_nameable(std::string_view name);
+
+std::string join_path(std::string_view directory, std::string_view name);
+std::string_view parent_path(std::string_view path);
+std::string_view last_component(std::string_view path);
+
+// Applies a relative link to the directory that holds it, by text alone. Nothing if it climbs out.
+std::optional<std::string> apply_link(std::string_view directory, std::string_view link_text);
+
+}  // namespace rdmafs

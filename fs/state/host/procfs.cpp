@@ -1,0 +1,95 @@
+#include "fs/state/host/procfs.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "formatters/parse.hpp"
+
+namespace rdmafs {
+namespace {
+
+// The process chooses the first line of its status, but the kernel escapes any newline in that.
+std::string status_field(const std::string& status, std::string_view name) {
+    const std::string key = fmt::format("\n{}:", name);
+    const std::size_t at = status.find(key);
+    if (at == std::string::npos) {
+        return {};
+    }
+    const std::string_view rest = std::string_view(status).substr(at + key.size());
+    return std::string(text::trimmed(rest.substr(0, rest.find('\n'))));
+}
+
+// Where both versions are mounted, Slurm and Kubernetes name the job in version 1's controllers.
+std::optional<std::string> job_cgroup(std::string_view cgroups) {
+    std::map<std::string_view, std::string_view> paths;
+    for (const std::string_view line : text::split(cgroups, '\n')) {
+        const std::size_t first = line.find(':');
+        const std::size_t second = line.find(':', first + 1);
+        if (first != std::string_view::npos && second != std::string_view::npos) {
+            paths[line.substr(first + 1, second - first - 1)] = line.substr(second + 1);
+        }
+    }
+    for (const std::string_view controller : {"cpuset", "memory", "", "name=systemd"}) {
+        if (const auto found = paths.find(controller); found != paths.end() && found->second != "/") {
+            return std::string(found->second);
+        }
+    }
+    return paths.empty() ? std::nullopt : std::optional<std::string>("/");
+}
+
+Process describe(const FileTree& proc, ProcessId pid, ProcessDetail detail) {
+    Process process{pid};
+    if (detail != ProcessDetail::pid) {
+        process.comm = proc.try_read(fmt::format("{}/comm", raw(pid)));
+    }
+    if (process.comm && process.comm->ends_with('\n')) {
+        process.comm->pop_back();
+    }
+    if (detail == ProcessDetail::name_and_cgroup) {
+        process.cgroup = job_cgroup(proc.try_read(fmt::format("{}/cgroup", raw(pid))).value_or(""));
+    }
+    return process;
+}
+
+}  // namespace
+
+bool hides_processes(const FileTree& proc) {
+    const auto mounts = proc.try_read("self/mounts");
+    bool hidden = !mounts;
+    for (const std::string_view line : text::split(mounts ? std::string_view(*mounts) : "", '\n')) {
+        const auto fields = text::split(line, ' ');
+        if (fields.size() > 3 && fields[1] == "/proc" && fields[2] == "proc") {
+            hidden = fields[3].find("hidepid=") != std::string_view::npos;  // shown only when it is on
+        }
+    }
+    return hidden;
+}
+
+Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail) {
+    std::map<ProcessId, Process> described;
+    Processes processes;
+    for (const ThreadId thread : threads) {
+        const auto status = proc.try_read(fmt::format("{}/status", raw(thread)));
+        if (const auto group = text::parse_number(status_field(status.value_or(""), "Tgid"))) {
+            const ProcessId pid{static_cast<std::uint32_t>(*group)};
+            if (!described.contains(pid)) {
+                described[pid] = describe(proc, pid, detail);
+            }
+            processes[thread] = described[pid];
+        }
+    }
+    return processes;
+}
+
+bool is_capable(const FileTree& proc, ThreadId thread, unsigned capability) {
+    // A fixed inode number since Linux 3.8. The uid map would not do: a child namespace can have a full one.
+    constexpr std::string_view initial_namespace = "user:[4026531837]";
+    const auto status = proc.try_read(fmt::format("{}/status", raw(thread)));
+    const auto effective = text::parse_number("0x" + status_field(status.value_or(""), "CapEff"));
+    const auto user_namespace = proc.follow(fmt::format("{}/ns/user", raw(thread)));
+    return effective && (*effective >> capability & 1U) != 0 && user_namespace &&
+           last_component(*user_namespace) == initial_namespace;
+}
+
+}  // namespace rdmafs

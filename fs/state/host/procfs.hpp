@@ -1,0 +1,21 @@
+#pragma once
+
+#include <set>
+
+#include "formatters/resource_tables.hpp"
+#include "fs/state/host/file_tree.hpp"
+
+namespace rdmafs {
+
+// Whether /proc keeps users from seeing each other's processes.
+bool hides_processes(const FileTree& proc);
+
+enum class ProcessDetail { pid, name, name_and_cgroup };
+
+// Reads /proc once for each thread, and once for each process.
+Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail);
+
+// Whether the thread has the capability in the initial user namespace, the only one that RDMA heeds.
+bool is_capable(const FileTree& proc, ThreadId thread, unsigned capability);
+
+}  // namespace rdmafs

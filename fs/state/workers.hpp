@@ -1,0 +1,65 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "fs/state/probe.hpp"
+#include "netlink/unique_fd.hpp"
+
+namespace rdmafs {
+
+// The threads that do whatever can block. They start on demand and end when idle. A thread that is
+// stuck in a driver is replaced, so it is the cache's lanes that bound their number.
+class Workers {
+public:
+    using Completion = std::function<void()>;
+    using Job = std::function<Completion(Probe&)>;
+
+    // A thread stuck in a driver outlives even SIGKILL, and so would every descriptor that it can reach.
+    // `withheld` are those that must close when the process dies; workers get a table without them.
+    Workers(Environment& environment, const std::vector<int>& withheld);
+    Workers(const Workers&) = delete;
+    Workers& operator=(const Workers&) = delete;
+    ~Workers() { stop(); }
+
+    // Waits for the jobs that are running, and drops the rest.
+    void stop();
+
+    void submit(Job job);
+
+    // Readable when run_completions() has something to do.
+    [[nodiscard]] int fd() const { return wake_.get(); }
+    void run_completions();
+
+    [[nodiscard]] TimePoint last_start() const { return last_start_; }
+    [[nodiscard]] std::size_t threads() const;
+
+private:
+    void manage();
+    void hire(std::unique_lock<std::mutex>& lock);
+    void work(std::list<std::thread>::iterator self);
+
+    Environment& environment_;
+    UniqueFd wake_;
+    std::atomic<TimePoint> last_start_;
+
+    mutable std::mutex mutex_;  // guards what follows; never held while a job or a completion runs
+    std::condition_variable work_waiting_;
+    std::condition_variable foreman_needed_;
+    std::deque<Job> jobs_;
+    std::vector<Completion> completions_;
+    std::list<std::thread> working_;
+    std::list<std::thread> retired_;
+    std::size_t free_threads_ = 0;
+    std::uint64_t jobs_started_ = 0;
+    bool stopping_ = false;
+
+    std::thread foreman_;  // starts the workers, which thereby inherit its descriptor table
+};
+
+}  // namespace rdmafs

@@ -1,0 +1,101 @@
+#include "fs/tree/declare.hpp"
+
+#include "formatters/escape.hpp"
+#include "fs/state/sysfs_sources.hpp"
+
+namespace rdmafs::tree {
+namespace {
+
+Show sharing(ShowString show) {
+    return [show = std::move(show)](View& view, const Place& place) {
+        return std::make_shared<const std::string>(show(view, place));
+    };
+}
+
+}  // namespace
+
+Behaviour directory(Entries entries) {
+    return {.kind = Kind::directory, .entries = std::move(entries)};
+}
+
+Behaviour value(ShowString show) {
+    return {Kind::value, sharing(std::move(show))};
+}
+
+Behaviour table(Show show) {
+    return {Kind::table, std::move(show)};
+}
+
+Behaviour link(ShowString target) {
+    return {Kind::link, sharing(std::move(target))};
+}
+
+Behaviour writable(Behaviour file, Store store, Privilege privilege) {
+    file.store = std::move(store);
+    file.privilege = privilege;
+    return file;
+}
+
+Entry named(std::string name, Behaviour behaviour, Condition exists) {
+    return [name = std::move(name), behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
+            exists = std::move(exists)](View& view, const Place& directory, Listing& listing) {
+        if (!listing.wants(name)) {
+            return;
+        }
+        bool present = !exists;
+        if (exists) {
+            Place place = directory;
+            place.path = join_path(directory.path, name);
+            Tally tally;
+            tally.attempt([&] { present = exists(view, place); });
+            tally.fail_unless(!listing.is_lookup());
+        }
+        if (present) {
+            listing.add(name, *behaviour, directory, exists ? Lifetime::structural : Lifetime::fixed);
+        }
+    };
+}
+
+Entry hidden(std::string name, Behaviour behaviour, Condition exists) {
+    return [entry = named(std::move(name), std::move(behaviour), std::move(exists))](
+               View& view, const Place& directory, Listing& listing) {
+        if (listing.shows_hidden()) {
+            entry(view, directory, listing);
+        }
+    };
+}
+
+Entry family(std::function<std::vector<Member>(View&, const Place&)> members, Behaviour behaviour,
+             Lifetime lifetime) {
+    return [members = std::move(members), behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
+            lifetime](View& view, const Place& directory, Listing& listing) {
+        for (const Member& member : members(view, directory)) {
+            if (const std::string name = text::file_name(member.name); listing.wants(name)) {
+                Place& place = listing.add(name, *behaviour, directory, lifetime).place;
+                place.name = member.name;
+                if (member.locate) {
+                    member.locate(place);
+                }
+            }
+        }
+    };
+}
+
+const Device& device_at(View& view, const Place& place) {
+    if (!place.device) {
+        throw Error(ENOENT, "no device");
+    }
+    return source::device(view, *place.device);
+}
+
+bool exists_in_sysfs(View& view, const Place& place) {
+    const source::SysfsEntry* entry =
+        place.device ? source::sysfs_entry(view, &device_at(view, place), place.path) : nullptr;
+    return entry != nullptr && entry->type == FileInfo::Type::file;
+}
+
+std::string read_from_sysfs(View& view, const Place& place) {
+    return source::sysfs_file(view, &device_at(view, place), place.path);
+}
+
+}  // namespace rdmafs::tree

@@ -1,0 +1,94 @@
+#include "formatters/resource_tables.hpp"
+#include "formatters/values.hpp"
+#include "fs/state/sysfs_sources.hpp"
+#include "fs/tree/controls.hpp"
+#include "fs/tree/layout.hpp"
+#include "fs/tree/passthrough.hpp"
+
+// What comes before from_sysfs() replaces sysfs's file of that name; what comes after gives way to it.
+namespace rdmafs::tree {
+namespace {
+
+const Port& port_at(View& view, const Place& place) {
+    return source::port(view, device_at(view, place), place.port);
+}
+
+std::vector<Member> ports(View& view, const Place& place) {
+    std::vector<Member> members;
+    for (const PortNumber number : source::ports(view, device_at(view, place))) {
+        members.push_back({std::to_string(raw(number)), [number](Place& port) { port.port = number; }});
+    }
+    return members;
+}
+
+bool has_ports(View& view, const Place& place) {
+    return !source::ports(view, device_at(view, place)).empty();
+}
+
+std::string index(View& view, const Place& place) {
+    return text::number(device_at(view, place).index);
+}
+
+bool is_live(View& view, const Place& /*place*/) {
+    return view.host().kind != Host::Kind::saved;
+}
+
+std::string counter_mode(View& view, const Place& place) {
+    return text::line(text::counter_mode(source::counter_mode(view, device_at(view, place), place.port)));
+}
+
+Text counter_bindings(View& view, const Place& place) {
+    const auto counters = source::qp_counters(view, device_at(view, place), place.port);
+    return view.render([counters](Probe&) { return text::bindings_table(counters); });
+}
+
+Behaviour port_directory() {
+    return directory({
+        attribute("state", port_at, &Port::state, text::port_state),
+        attribute("phys_state", port_at, &Port::physical_state, text::physical_state),
+        attribute("lid", port_at, &Port::lid, text::lid),
+        attribute("sm_lid", port_at, &Port::sm_lid, text::lid),
+        attribute("lid_mask_count", port_at, &Port::lid_mask_count, text::number),
+        attribute("cap_mask", port_at, &Port::capabilities, text::capability_mask),
+        counters_directory(),
+        hw_counters_directory(),
+        from_sysfs(),
+        attribute("netdev", port_at, &Port::netdev, text::line),
+        attribute("netdev_index", port_at, &Port::netdev_index, text::number),
+        attribute("subnet_prefix", port_at, &Port::subnet_prefix, text::guid_line),
+        attribute("caps", port_at, &Port::capabilities, text::port_capabilities),
+        named("counter_mode", writable(value(counter_mode), control::set_counter_mode),
+              kernel_has_statistics),
+        named("counter_bindings", writable(table(counter_bindings), control::change_binding),
+              kernel_has_statistics),
+        optional_counters_directory(),
+        qp_counters_directory(),
+    });
+}
+
+}  // namespace
+
+Behaviour device_directory() {
+    return directory({
+        attribute("node_type", device_at, &Device::node_type, text::node_type),
+        attribute("node_guid", device_at, &Device::node_guid, text::guid_line),
+        attribute("sys_image_guid", device_at, &Device::system_image_guid, text::guid_line),
+        attribute("fw_ver", device_at, &Device::firmware, text::line),
+        named("ports", directory({family(ports, port_directory(), Lifetime::fixed), from_sysfs()}),
+              has_ports),
+        from_sysfs(),
+        named("index", value(index), is_live),
+        attribute("protocol", device_at, &Device::protocol, text::line),
+        attribute("caps", device_at, &Device::capabilities, text::device_capabilities),
+        attribute("adaptive_moderation", device_at, &Device::adaptive_moderation, text::name),
+        attribute("name_assign_type", device_at, &Device::name_assign_type, text::name),
+        attribute("dev_type", device_at, &Device::type, text::name),
+        attribute("parent_name", device_at, &Device::parent_name, text::line),
+        named("resources", directory(resource_tables(text::Format::aligned)),
+              [](View& view, const Place& place) {
+                  return is_live(view, place) && kernel_has_resources(view, place);
+              }),
+    });
+}
+
+}  // namespace rdmafs::tree

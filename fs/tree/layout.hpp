@@ -1,0 +1,24 @@
+#pragma once
+
+#include "fs/tree/declare.hpp"
+
+// The parts of the tree, each declared in the file of its name. root.cpp puts them together.
+namespace rdmafs::tree {
+
+Behaviour device_directory();
+Entry counters_directory();
+Entry hw_counters_directory();
+Entry optional_counters_directory();
+Entry qp_counters_directory();
+Behaviour daemon_directory();
+
+Entry cm_table();
+Entry metrics_directory();
+// In a device's directory these show its rows alone.
+Entries resource_tables(text::Format format);
+Entries report_tables(text::Format format);
+
+bool kernel_has_statistics(View& view, const Place& place);
+bool kernel_has_resources(View& view, const Place& place);
+
+}  // namespace rdmafs::tree

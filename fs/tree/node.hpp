@@ -1,0 +1,101 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "fs/state/view.hpp"
+
+namespace rdmafs::tree {
+
+// What a file is about. It holds ids, never records, so it stays true as the kernel's state changes.
+struct Place {
+    std::optional<DeviceIndex> device;
+    PortNumber port{};
+    CounterId counter{};
+    std::string path;  // below the device's directory, as sysfs has it; otherwise below ours
+    std::string name;  // in a family of files: the member's name, unescaped
+};
+
+enum class Kind : std::uint8_t {
+    directory,
+    value,  // rendered by read(), which reports its error, as in sysfs
+    table,  // rendered by open(), so that its size is known
+    link,
+};
+
+// How long the kernel may go on believing that a name exists.
+enum class Lifetime : std::uint8_t {
+    fixed,
+    structural,  // comes and goes with drivers
+    brief,       // a device
+    none,        // a write can remove it
+};
+
+// What the kernel itself would ask of someone who made this change.
+enum class Privilege : std::uint8_t { net_admin, file_owner };
+
+class Listing;
+
+// Adds a directory's child, or a whole family of them, to a listing.
+using Entry = std::function<void(View&, const Place& directory, Listing&)>;
+using Entries = std::vector<Entry>;
+// The whole text: a leaf never sees an offset.
+using Show = std::function<Text(View&, const Place&)>;
+using Store = std::function<void(View&, const Place&, std::string_view written)>;
+
+// What all the nodes of one declaration have in common.
+struct Behaviour {
+    Kind kind = Kind::value;
+    Show show;
+    Store store;
+    Privilege privilege = Privilege::net_admin;
+    Entries entries;  // on a clash of names, the first wins
+};
+
+struct Node {
+    std::string name;
+    const Behaviour* behaviour = nullptr;
+    Place place;
+    mode_t permissions = 0;
+    Lifetime lifetime = Lifetime::fixed;
+};
+
+// Collects the children of a directory: all of them, or the one that is being looked up.
+class Listing {
+public:
+    enum class Hidden { left_out, included };
+
+    explicit Listing(Hidden hidden) : hidden_(hidden) {}
+    explicit Listing(std::string_view wanted) : wanted_(wanted), hidden_(Hidden::included) {}
+
+    // Entries ask this first, so that a lookup queries only what decides about its own name.
+    [[nodiscard]] bool wants(const std::string& name) const {
+        return wanted_ ? name == *wanted_ : !names_.contains(name);
+    }
+    [[nodiscard]] bool is_lookup() const { return wanted_.has_value(); }
+    [[nodiscard]] bool shows_hidden() const { return hidden_ == Hidden::included; }
+
+    // The child's path follows from its name, and its permissions from its behaviour. Both can be changed.
+    Node& add(const std::string& name, const Behaviour& behaviour, const Place& directory, Lifetime lifetime);
+
+    std::vector<Node> nodes;
+
+private:
+    std::optional<std::string_view> wanted_;
+    Hidden hidden_;
+    std::unordered_set<std::string> names_;
+};
+
+// Both throw ENODEV for a directory of a device that has gone.
+std::vector<Node> children(View& view, const Node& directory,
+                           Listing::Hidden hidden = Listing::Hidden::left_out);
+std::optional<Node> child(View& view, const Node& directory, std::string_view name);
+
+const Node& root();
+
+}  // namespace rdmafs::tree

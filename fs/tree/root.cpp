@@ -1,0 +1,75 @@
+#include "formatters/escape.hpp"
+#include "formatters/values.hpp"
+#include "fs/state/netlink_sources.hpp"
+#include "fs/tree/layout.hpp"
+#include "fs/tree/passthrough.hpp"
+#include "fs/tree/run_paths.hpp"
+
+namespace rdmafs::tree {
+namespace {
+
+std::vector<Member> device_names(View& view, const Place& /*place*/) {
+    std::vector<Member> members;
+    for (const Device& device : source::devices(view)) {
+        members.push_back({device.name});
+    }
+    return members;
+}
+
+std::vector<Member> devices(View& view, const Place& /*place*/) {
+    std::vector<Member> members;
+    for (const Device& device : source::devices(view)) {
+        members.push_back({device.name, [index = device.index](Place& place) { place = {index}; }});
+    }
+    return members;
+}
+
+Behaviour links_to_devices(const std::string& tree) {
+    const auto target = [tree](View&, const Place& place) {
+        return tree + "/devices/" + text::file_name(place.name);
+    };
+    return directory({family(device_names, link(target), Lifetime::brief)});
+}
+
+const SystemSettings& system(View& view, const Place& /*place*/) {
+    return source::system(view);
+}
+
+Entries joined(Entries first, const Entries& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+Behaviour root_directory() {
+    return directory(joined(
+        {
+            cm_table(),
+            named("devices", directory({family(devices, device_directory(), Lifetime::brief)})),
+            named("class", directory({named("infiniband", links_to_devices("../.."))})),
+            named("resources", directory(resource_tables(text::Format::aligned)), kernel_has_resources),
+            named("json",
+                  directory(joined(resource_tables(text::Format::json), report_tables(text::Format::json)))),
+            metrics_directory(),
+            named("system", directory({
+                                attribute("netns_mode", system, &SystemSettings::netns_mode, text::name),
+                                attribute("copy_on_fork", system, &SystemSettings::copy_on_fork, text::name),
+                                attribute("privileged_qkey_mode", system,
+                                          &SystemSettings::privileged_qkey_mode, text::name),
+                                attribute("monitor_mode", system, &SystemSettings::monitor_mode, text::name),
+                            })),
+            named("daemon", daemon_directory()),
+            hidden(run_class_directory, links_to_devices(std::string("/proc/") + run_tree_directory)),
+            sysfs_copy(),
+        },
+        report_tables(text::Format::aligned)));
+}
+
+}  // namespace
+
+const Node& root() {
+    static const Behaviour behaviour = root_directory();
+    static const Node node{.behaviour = &behaviour, .permissions = 0755};
+    return node;
+}
+
+}  // namespace rdmafs::tree
