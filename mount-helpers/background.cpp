@@ -1,0 +1,73 @@
+#include "mount-helpers/background.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <vector>
+
+#include "formatters/escape.hpp"
+#include "netlink/error.hpp"
+
+namespace rdmafs {
+
+Pipe::Pipe() {
+    std::array<int, 2> ends{};
+    checked(pipe2(ends.data(), O_CLOEXEC), "creating a pipe");
+    read_end.reset(ends[0]);
+    write_end.reset(ends[1]);
+}
+
+void fill_standard_streams(int flags) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", O_RDWR | flags);
+        }
+    }
+}
+
+void leave_the_caller() {
+    setsid();
+    checked(chdir("/"), "changing to /");
+    std::vector<int> descriptors;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+        descriptors.push_back(std::stoi(entry.path().filename()));
+    }
+    // All of our own are close-on-exec, and none that was inherited can be.
+    const UniqueFd null(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "opening /dev/null"));
+    for (const int fd : descriptors) {
+        if (fd <= STDERR_FILENO) {
+            dup2(null.get(), fd);
+        } else if (fcntl(fd, F_GETFD) == 0) {
+            close(fd);
+        }
+    }
+}
+
+void notify_service_manager() {
+    const char* variable =
+        std::getenv("NOTIFY_SOCKET");  // NOLINT(concurrency-mt-unsafe): the keeper has one thread
+    const std::string_view path = variable != nullptr ? variable : "";
+    sockaddr_un address{.sun_family = AF_UNIX};
+    if (path.empty() || path.size() > sizeof address.sun_path) {
+        return;
+    }
+    path.copy(static_cast<char*>(address.sun_path), path.size());
+    address.sun_path[0] = path[0] == '@' ? '\0' : path[0];
+    const UniqueFd sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    constexpr std::string_view ready = "READY=1";
+    sendto(sender.get(), ready.data(), ready.size(), MSG_NOSIGNAL,
+           reinterpret_cast<const sockaddr*>(&address),
+           static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size()));
+}
+
+void tell_user(std::string_view program, std::string_view message) {
+    const std::string line = std::string(program) + ": " + text::printable(message) + '\n';
+    [[maybe_unused]] const ssize_t written =
+        write(STDERR_FILENO, line.data(), line.size());  // nowhere to report it
+}
+
+}  // namespace rdmafs

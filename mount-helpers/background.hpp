@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "netlink/unique_fd.hpp"
+
+// What it takes to become a daemon.
+namespace rdmafs {
+
+struct Pipe {
+    Pipe();
+
+    UniqueFd read_end;
+    UniqueFd write_end;
+};
+
+// Opens /dev/null for any standard stream that is closed, so that no other file takes its number.
+void fill_standard_streams(int flags);
+
+// Leaves the terminal and the working directory, and lets go of every descriptor that was inherited,
+// so that nobody waits on a pipe for our sake.
+void leave_the_caller();
+
+// Tells systemd, if it asked to be told, that the service is ready.
+void notify_service_manager();
+
+// One line on standard error.
+void tell_user(std::string_view program, std::string_view message);
+
+}  // namespace rdmafs

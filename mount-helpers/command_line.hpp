@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mount-helpers/options.hpp"
+
+// The programs' arguments, without the program's own name. Each parser throws UsageError.
+namespace rdmafs {
+
+using Arguments = std::vector<std::string>;
+
+struct Invocation {
+    enum class Action { mount, check_only, help, version };
+
+    Action action = Action::mount;
+    MountOptions options;
+    std::string mount_point;
+    std::string source = "rdmafs";  // what findmnt shows
+    bool foreground = false;
+    bool verbose = false;
+    std::optional<std::string> mount_namespace;
+};
+
+Invocation parse_rdmafs(const Arguments& arguments);
+
+// As mount(8) calls a helper: SOURCE DIRECTORY [-sfnv] [-N NAMESPACE] [-o OPTIONS] [-t TYPE].
+Invocation parse_mount_helper(const Arguments& arguments);
+
+// `mount_point` is that of --from, and empty for a private mount.
+struct RunInvocation : Invocation {
+    Arguments command;
+};
+
+RunInvocation parse_rdmafs_run(const Arguments& arguments);
+
+extern const std::string_view rdmafs_help;
+extern const std::string_view rdmafs_run_help;
+
+}  // namespace rdmafs

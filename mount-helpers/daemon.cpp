@@ -1,0 +1,183 @@
+#include "mount-helpers/daemon.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/wait.h>
+#include <syslog.h>
+
+#include <array>
+
+#include "fs/fuse/connection.hpp"
+#include "mount-helpers/background.hpp"
+#include "mount-helpers/keeper.hpp"
+#include "mount-helpers/mount_point.hpp"
+#include "mount-helpers/privileges.hpp"
+#include "netlink/error.hpp"
+
+namespace rdmafs {
+namespace {
+
+struct ExitStatuses {
+    int usage;
+    int failure;
+};
+
+constexpr ExitStatuses of_command{2, 1};
+constexpr ExitStatuses of_mount_helper{1, 32};
+
+std::string libfuse_options(const Invocation& invocation) {
+    std::string list = "subtype=rdmafs,default_permissions,nosuid,nodev,noexec,fsname=";
+    for (const char c : invocation.source) {
+        list += c == ',' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    }
+    const MountOptions& options = invocation.options;
+    const bool for_everyone = options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN));
+    return list + (options.settings.read_only ? ",ro" : "") + (for_everyone ? ",allow_other" : "") +
+           options.for_libfuse;
+}
+
+// A mount, from the moment it is made until the keeper lets go of it.
+class Mount {
+public:
+    Mount(const Invocation& invocation, std::string path, Host host)
+        : environment_{std::move(host), invocation.options.settings},
+          path_(std::move(path)),
+          connection_(fuse::mount(path_, libfuse_options(invocation))),
+          identity_(mounted_on(path_)) {
+        environment_.settings.description = invocation.options.describe();
+    }
+
+    // Returns why it failed, if it did.
+    std::optional<std::string> serve(Journal::Sink sink, const KeeperHooks& hooks) {
+        Journal journal(std::move(sink));
+        std::optional<std::string> failure;
+        try {
+            journal.log(Severity::notice,
+                        fmt::format("serving {} on {}", environment_.host.description, path_));
+            keep(connection_, environment_, journal, hooks);
+        } catch (const std::exception& error) {
+            failure = error.what();
+            journal.log(Severity::error, *failure);
+        }
+        unmount();
+        return failure;
+    }
+
+    // Unless it has been unmounted, and something else has taken its place.
+    void unmount() {
+        if (const auto occupant = mounted_on(path_);
+            occupant && identity_ && occupant->device == identity_->device && !is_severed()) {
+            detach(path_);
+        }
+        connection_.reset();
+    }
+
+private:
+    // After that, our device number may have passed to another mount.
+    [[nodiscard]] bool is_severed() const {
+        pollfd state{connection_.get(), 0, 0};
+        return poll(&state, 1, 0) > 0 && !is_dead(path_);
+    }
+
+    Environment environment_;
+    std::string path_;
+    UniqueFd connection_;
+    std::optional<MountedFilesystem> identity_;
+};
+
+int serve_in_foreground(Mount& mount) {
+    checked(chdir("/"), "changing to /");
+    const auto sink = [](Severity, const std::string& message) { tell_user("rdmafs", message); };
+    return mount.serve(sink, {notify_service_manager}) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+// Returns in the caller's process, once the keeper has sent a NUL for "readable", or the reason why not.
+void serve_in_background(Mount& mount) {
+    Pipe verdict;
+    const pid_t keeper = checked(fork(), "starting the keeper");
+    if (keeper == 0) {
+        const auto send = [&](const std::string& text) {
+            [[maybe_unused]] const ssize_t sent = write(verdict.write_end.get(), text.data(), text.size());
+            verdict.write_end.reset();
+        };
+        verdict.read_end.reset();
+        leave_the_caller();
+        openlog("rdmafs", LOG_PID, LOG_DAEMON);
+        const auto sink = [](Severity severity, const std::string& message) {
+            syslog(severity == Severity::error ? LOG_ERR : LOG_NOTICE, "%s", message.c_str());
+        };
+        const auto failure = mount.serve(sink, {[&] { send({'\0'}); }, [&] { verdict.write_end.reset(); }});
+        send(failure.value_or(""));
+        _exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    verdict.write_end.reset();
+    std::array<char, 512> text{};
+    const ssize_t length = read(verdict.read_end.get(), text.data(), text.size() - 1);
+    if (length <= 0 || text[0] != '\0') {
+        waitpid(keeper, nullptr, 0);
+        throw Error(EIO, length > 0
+                             ? text.data()
+                             : "the daemon ended before the tree was readable; run with -f to see why");
+    }
+}
+
+int mount_and_serve(const Invocation& invocation, const HostOpener& open_host) {
+    if (invocation.mount_namespace) {
+        const UniqueFd target(checked(open(invocation.mount_namespace->c_str(), O_RDONLY | O_CLOEXEC),
+                                      *invocation.mount_namespace));
+        checked(setns(target.get(), CLONE_NEWNS), "entering the mount namespace");
+    }
+    const std::string path = claim_mount_point(invocation.mount_point);
+    Host host = open_host(invocation.options);
+    if (invocation.action == Invocation::Action::check_only) {
+        return EXIT_SUCCESS;
+    }
+    const std::string notice = fmt::format("serving {} on {}", host.description, path);
+    const bool must_say = invocation.verbose || host.kind != Host::Kind::kernel;
+
+    block_stop_signals();  // from here on there is a mount to take down
+    Mount mount(invocation, path, std::move(host));
+    try {
+        if (invocation.foreground) {
+            return serve_in_foreground(mount);
+        }
+        serve_in_background(mount);
+    } catch (const std::exception&) {
+        mount.unmount();
+        throw;
+    }
+    if (must_say) {
+        tell_user("rdmafs", notice);
+    }
+    return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+int run_daemon(const std::string& program, const Arguments& arguments, const HostOpener& open_host) {
+    const bool is_helper = last_component(program).starts_with("mount.");
+    const std::string_view name = is_helper ? "mount.rdmafs" : "rdmafs";
+    const ExitStatuses statuses = is_helper ? of_mount_helper : of_command;
+    fill_standard_streams(0);
+    try {
+        const Invocation invocation = is_helper ? parse_mount_helper(arguments) : parse_rdmafs(arguments);
+        if (invocation.action == Invocation::Action::help ||
+            invocation.action == Invocation::Action::version) {
+            fmt::print("{}", invocation.action == Invocation::Action::help ? rdmafs_help
+                                                                           : "rdmafs " RDMAFS_VERSION "\n");
+            return EXIT_SUCCESS;
+        }
+        return mount_and_serve(invocation, open_host);
+    } catch (const UsageError& error) {
+        tell_user(name, error.what());
+        return statuses.usage;
+    } catch (const std::exception& error) {
+        tell_user(name, error.what());
+        return statuses.failure;
+    }
+}
+
+}  // namespace rdmafs

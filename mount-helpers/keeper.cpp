@@ -1,0 +1,211 @@
+#include "mount-helpers/keeper.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "fs/fuse/connection.hpp"
+#include "fs/fuse/server.hpp"
+#include "fs/state/shared_memory.hpp"
+#include "mount-helpers/privileges.hpp"
+
+namespace rdmafs {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration early_death = 5s;
+
+// What a server sends down its lifeline. If that closes without `stopping`, the server has died.
+enum class Report : char { ready = 'r', stopping = 's' };
+
+sigset_t stop_signals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        sigaddset(&signals, signal);
+    }
+    return signals;
+}
+
+void tune_server_process() {
+#ifdef __GLIBC__
+    // Tables are large and short-lived. Fixed limits make malloc hand them back.
+    constexpr int large = 256 * 1024;
+    mallopt(M_MMAP_THRESHOLD, large);  // NOLINT(concurrency-mt-unsafe): there is one thread so far
+    mallopt(M_ARENA_MAX, 1);           // NOLINT(concurrency-mt-unsafe)
+#endif
+    // Each worker has a socket, and with many devices stalled there are many workers.
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+class Keeper {
+public:
+    Keeper(const UniqueFd& connection, Environment& environment, Journal& journal, const KeeperHooks& hooks)
+        : connection_(connection), environment_(environment), journal_(journal), hooks_(hooks) {
+        const sigset_t signals = stop_signals();
+        signals_.reset(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
+    }
+
+    void run() {
+        for (unsigned early_deaths = 0;;) {
+            const TimePoint started = environment_.now();
+            start_server();
+            if (attend_server()) {
+                reap(1s);
+                return;
+            }
+            const std::string cause = reap(20ms);
+            if (!was_ready_) {
+                throw Error(EIO, "the serving process " + cause +
+                                     " before the tree was readable; run with -f to see why");
+            }
+            early_deaths = environment_.now() - started < early_death ? early_deaths + 1 : 0;
+            const auto delay = restart_delay(early_deaths);
+            if (!delay) {
+                throw Error(
+                    EIO,
+                    fmt::format(
+                        "giving up and unmounting: the serving process died {} times in a row, and last {}",
+                        early_deaths, cause));
+            }
+            journal_.log(Severity::error, fmt::format("the serving process {}; restarting it", cause));
+            journal_.count_restart();
+            if (pollfd stop{signals_.get(), POLLIN, 0}; poll(&stop, 1, static_cast<int>(*delay / 1ms)) > 0) {
+                return;
+            }
+        }
+    }
+
+private:
+    void start_server() {
+        std::array<int, 2> ends{};
+        checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "creating a socket pair");
+        lifeline_.reset(ends[0]);
+        UniqueFd servers_end(ends[1]);
+        UniqueFd clone = fuse::clone(connection_.get());
+        server_ = checked(fork(), "starting the serving process");
+        if (server_ == 0) {
+            _exit(be_server(std::move(clone), std::move(servers_end)));
+        }
+    }
+
+    int be_server(UniqueFd clone, UniqueFd lifeline) {
+        try {
+            close(connection_.get());
+            lifeline_.reset();
+            hooks_.in_server();
+            tune_server_process();
+            drop_privileges_for(environment_);
+            const auto report = [&](Report what) { send(lifeline.get(), &what, 1, MSG_NOSIGNAL); };
+            const auto stopped = [&] {
+                report(Report::stopping);
+                // At shutdown systemd waits minutes for a process that is stuck in a driver, unless it
+                // has this mark.
+                *program_invocation_name = '@';
+            };
+            // The signalfd was inherited, and epoll would go on watching the keeper's signals through it.
+            const sigset_t signals = stop_signals();
+            const UniqueFd own_signals(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
+            fuse::serve(std::move(clone), environment_, journal_, *memory_,
+                        {[&] { report(Report::ready); }, stopped, {lifeline.get(), own_signals.get()}});
+            return EXIT_SUCCESS;
+        } catch (const std::exception& error) {
+            journal_.log(Severity::error, error.what());
+            return EXIT_FAILURE;
+        }
+    }
+
+    // Returns true for an orderly end, and false if the server died.
+    bool attend_server() {
+        for (;;) {
+            std::array<pollfd, 2> sources{{{lifeline_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+            if (poll(sources.data(), sources.size(), -1) <= 0) {
+                continue;
+            }
+            Report report = Report::stopping;
+            if (sources[1].revents == 0 && read(lifeline_.get(), &report, 1) != 1) {
+                return false;
+            }
+            if (report == Report::stopping) {
+                lifeline_.reset();
+                return true;
+            }
+            if (!std::exchange(was_ready_, true)) {
+                hooks_.ready();
+            }
+        }
+    }
+
+    // A process with a thread stuck in a driver cannot be reaped yet, so the wait is short, and such
+    // ones are collected on later calls. Returns how the server ended.
+    std::string reap(Duration patience) {
+        for (const TimePoint until = environment_.now() + patience; environment_.now() < until;) {
+            int status = 0;
+            const pid_t ended = waitpid(-1, &status, WNOHANG);
+            if (ended == server_) {
+                return WIFSIGNALED(status) ? fmt::format("was killed by signal {}", WTERMSIG(status))
+                                           : fmt::format("exited with status {}", WEXITSTATUS(status));
+            }
+            if (ended <= 0) {
+                std::this_thread::sleep_for(200us);
+            }
+        }
+        return "died";
+    }
+
+    const UniqueFd& connection_;
+    Environment& environment_;
+    Journal& journal_;
+    const KeeperHooks& hooks_;
+    std::shared_ptr<fuse::SessionMemory> memory_ = map_shared<fuse::SessionMemory>();
+    UniqueFd signals_;
+    UniqueFd lifeline_;  // a server also stops when this closes, so it never outlives its keeper
+    pid_t server_ = 0;
+    bool was_ready_ = false;
+};
+
+}  // namespace
+
+std::optional<Duration> restart_delay(unsigned early_deaths) {
+    // Starting is cheap, and a burst of kills should cost readers nothing.
+    constexpr unsigned at_once = 64;
+    constexpr unsigned slowed = 7;
+    if (early_deaths <= at_once) {
+        return Duration();
+    }
+    return early_deaths <= at_once + slowed ? std::optional<Duration>(25ms * (1U << (early_deaths - at_once)))
+                                            : std::nullopt;
+}
+
+void block_stop_signals() {
+    const sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void keep(const UniqueFd& connection, Environment& environment, Journal& journal, const KeeperHooks& hooks) {
+    block_stop_signals();
+    // A log's reader may go away, and our caller may have ignored SIGCHLD, which would hide exit statuses.
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+    for (const Event& event : environment.host.past_events) {
+        if (environment.settings.admits(event.device.value_or(""))) {
+            journal.record(event);
+        }
+    }
+    Keeper(connection, environment, journal, hooks).run();
+}
+
+}  // namespace rdmafs

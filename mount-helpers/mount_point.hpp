@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace rdmafs {
+
+struct MountedFilesystem {
+    std::string type;
+    std::string device;  // major:minor, which is the file system's own while it lives
+
+    [[nodiscard]] bool is_rdmafs() const { return type == "fuse.rdmafs"; }
+};
+
+// The topmost mount on a canonical path.
+std::optional<MountedFilesystem> mounted_on(const std::string& path);
+
+// Whether a FUSE mount there has lost its daemon.
+bool is_dead(const std::string& path);
+
+// The canonical path of a directory that is free to be mounted on. A dead rdmafs is taken off it first.
+std::string claim_mount_point(const std::string& given);
+
+// Lazily, so that it cannot fail for being busy.
+void detach(const std::string& path);
+
+}  // namespace rdmafs

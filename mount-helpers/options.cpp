@@ -1,0 +1,235 @@
+#include "mount-helpers/options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <numeric>
+
+#include "formatters/parse.hpp"
+
+namespace rdmafs {
+namespace {
+
+using namespace std::chrono_literals;
+
+using Apply = void (*)(MountOptions&, std::string_view value);
+enum class Value { none, required, optional };
+
+struct Option {
+    std::string_view name;
+    Value value;
+    Apply apply;
+};
+
+Duration at_least(Duration shortest, std::string_view option, std::string_view text) {
+    const Duration duration = parse_duration(option, text);
+    if (duration < shortest) {
+        throw UsageError(fmt::format("{}={} is too short; the least is {}ms", option, text, shortest / 1ms));
+    }
+    return duration;
+}
+
+void set_watch(MountOptions& options, std::string_view value) {
+    const bool off = text::lower_case(value) == "off" || parse_duration("watch", value) == Duration();
+    options.settings.watch = off ? std::nullopt : std::optional(at_least(10ms, "watch", value));
+}
+
+constexpr std::array<Option, 11> own_options{{
+    {"ttl", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.ttl = parse_duration("ttl", value); }},
+    {"timeout", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.timeout = at_least(1ms, "timeout", value); }},
+    {"watch", Value::required, set_watch},
+    {"sysfs", Value::required, [](MountOptions& o, std::string_view value) { o.sysfs = value; }},
+    {"include", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.include.emplace_back(value); }},
+    {"exclude", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.exclude.emplace_back(value); }},
+    {"demo", Value::optional, [](MountOptions& o, std::string_view value) { o.demo = value; }},
+    {"show_owners", Value::none, [](MountOptions& o, std::string_view) { o.settings.show_owners = true; }},
+    {"ro", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = true; }},
+    {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = false; }},
+    {"allow_other", Value::none, [](MountOptions& o, std::string_view) { o.allow_other = true; }},
+}};
+
+// These are for mount(8) and systemd, or make no difference to this tree.
+const std::vector<std::string_view>& generic_options() {
+    static const std::vector<std::string_view> names = text::split(
+        "defaults,auto,noauto,nofail,_netdev,user,users,nouser,owner,group,comment,dev,nodev,suid,nosuid,"
+        "exec,noexec,atime,"
+        "noatime,diratime,nodiratime,relatime,norelatime,strictatime,nostrictatime,lazytime,nolazytime,sync,"
+        "async,dirsync,"
+        "mand,nomand,iversion,noiversion,silent,loud,default_permissions,seclabel",
+        ',');
+    return names;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t at = 0; at < to.size(); ++at) {
+            diagonal = std::exchange(
+                row[at + 1], std::min({row[at + 1] + 1, row[at] + 1, diagonal + (letter == to[at] ? 0 : 1)}));
+        }
+    }
+    return row.back();
+}
+
+std::string nearest_option(std::string_view name, bool has_value) {
+    std::string nearest;
+    std::size_t least = SIZE_MAX;
+    const auto consider = [&](std::string_view candidate, bool takes_value) {
+        const std::size_t distance = 2 * edit_distance(name, candidate) + (takes_value == has_value ? 0 : 1);
+        if (distance < least) {
+            least = distance;
+            nearest = std::string(candidate) + (takes_value ? "=" : "");
+        }
+    };
+    for (const Option& option : own_options) {
+        consider(option.name, option.value == Value::required);
+    }
+    for (const std::string_view generic : generic_options()) {
+        consider(generic, false);
+    }
+    return nearest;
+}
+
+// As in fstab, double quotes protect commas, and are dropped.
+std::vector<std::string> split_options(std::string_view list) {
+    std::vector<std::string> items(1);
+    bool quoted = false;
+    for (const char c : list) {
+        if (c == '"') {
+            quoted = !quoted;
+        } else if (c == ',' && !quoted) {
+            items.emplace_back();
+        } else {
+            items.back() += c;
+        }
+    }
+    if (quoted) {
+        throw UsageError(fmt::format("the options {} have an unclosed quote; close it", list));
+    }
+    return items;
+}
+
+std::string for_libfuse(std::string_view name, std::string_view value) {
+    std::string option = fmt::format(",{}=\"", name);
+    for (const char c : value) {
+        option += c == ',' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    }
+    return option + '"';
+}
+
+void apply(MountOptions& options, std::string_view item, MountOptions::Unknown unknown) {
+    const std::size_t equals = item.find('=');
+    const bool has_value = equals != std::string_view::npos;
+    const std::string name = text::lower_case(text::trimmed(item.substr(0, equals)));
+    const std::string_view value = has_value ? text::trimmed(item.substr(equals + 1)) : "";
+
+    const auto* option =
+        std::find_if(own_options.begin(), own_options.end(), [&](const Option& o) { return o.name == name; });
+    if (option != own_options.end()) {
+        if (option->value == Value::none && has_value) {
+            throw UsageError(fmt::format("option {0} takes no value; write just {0}", name));
+        }
+        if (value.empty() && (option->value == Value::required || has_value)) {
+            throw UsageError(fmt::format("option {0} needs a value; write {0}=VALUE", name));
+        }
+        option->apply(options, value);
+    } else if (name == "context" || name == "fscontext" || name == "defcontext" || name == "rootcontext") {
+        options.for_libfuse += for_libfuse(name, value);
+    } else if (name == "remount") {
+        throw UsageError("options cannot be changed by remount; unmount, and mount again");
+    } else if (unknown == MountOptions::Unknown::refused && !name.starts_with("x-") &&
+               std::count(generic_options().begin(), generic_options().end(), name) == 0) {
+        throw UsageError(fmt::format("unknown option \"{}\"; did you mean \"{}\"? See rdmafs --help", item,
+                                     nearest_option(name, has_value)));
+    }
+}
+
+std::string duration_text(Duration duration) {
+    if (duration % 1s == Duration()) {
+        return fmt::format("{}s", duration / 1s);
+    }
+    return duration % 1ms == Duration() ? fmt::format("{}ms", duration / 1ms)
+                                        : fmt::format("{}us", duration / 1us);
+}
+
+}  // namespace
+
+Duration parse_duration(std::string_view option, std::string_view text) {
+    constexpr std::array<std::pair<std::string_view, Duration>, 11> units{{{"", 1s},
+                                                                           {"us", 1us},
+                                                                           {"usec", 1us},
+                                                                           {"ms", 1ms},
+                                                                           {"msec", 1ms},
+                                                                           {"s", 1s},
+                                                                           {"sec", 1s},
+                                                                           {"m", 1min},
+                                                                           {"min", 1min},
+                                                                           {"h", 1h},
+                                                                           {"hr", 1h}}};
+    const std::string lower = text::lower_case(text::trimmed(text));
+    const std::size_t digits = std::min(lower.find_first_not_of("0123456789."), lower.size());
+    const std::string_view unit_name = text::trimmed(std::string_view(lower).substr(digits));
+    const auto* unit =
+        std::find_if(units.begin(), units.end(), [&](const auto& known) { return known.first == unit_name; });
+    double count = 0;
+    const auto [end, error] = std::from_chars(lower.data(), lower.data() + digits, count);
+    if (error != std::errc() || end != lower.data() + digits || unit == units.end()) {
+        throw UsageError(fmt::format("{}={} is {}; write it like 250ms, 0.25s, 2 or 1m", option, text,
+                                     lower.starts_with('-') ? "negative" : "not a duration"));
+    }
+    const auto duration = count * std::chrono::duration<double>(unit->second);
+    if (duration > 24h) {
+        throw UsageError(
+            fmt::format("{}={} is too long; the most is 24h, and a bare number is seconds", option, text));
+    }
+    return std::chrono::round<std::chrono::microseconds>(duration);
+}
+
+void MountOptions::parse(std::string_view list, Unknown unknown) {
+    for (const std::string& item : split_options(list)) {
+        if (!text::trimmed(item).empty()) {
+            apply(*this, text::trimmed(item), unknown);
+        }
+    }
+}
+
+std::string MountOptions::describe() const {
+    std::string list = fmt::format("{},ttl={},timeout={},watch={}", settings.read_only ? "ro" : "rw",
+                                   duration_text(settings.ttl), duration_text(settings.timeout),
+                                   settings.watch ? duration_text(*settings.watch) : "off");
+    const auto add = [&list](std::string_view name, const std::string& value) {
+        list += value.find(',') == std::string::npos ? fmt::format(",{}={}", name, value)
+                                                     : fmt::format(",{}=\"{}\"", name, value);
+    };
+    if (!demo) {
+        add("sysfs", sysfs);
+    } else if (demo->empty()) {
+        list += ",demo";
+    } else {
+        add("demo", *demo);
+    }
+    for (const std::string& glob : settings.include) {
+        add("include", glob);
+    }
+    for (const std::string& glob : settings.exclude) {
+        add("exclude", glob);
+    }
+    return list + (settings.show_owners ? ",show_owners" : "") + (allow_other ? ",allow_other" : "");
+}
+
+Host MountOptions::open_host() const {
+    if (!demo) {
+        return kernel_host(sysfs);
+    }
+    return demo->empty() ? demo_host() : saved_host(*demo);
+}
+
+}  // namespace rdmafs

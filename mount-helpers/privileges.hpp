@@ -1,0 +1,14 @@
+#pragma once
+
+#include "fs/state/probe.hpp"
+
+namespace rdmafs {
+
+bool has_capability(unsigned capability);
+
+// Gives up, for good, every capability that serving this host does not need; docs/security.md says why
+// each of the rest is kept. Capabilities belong to threads, so this comes before there are any.
+void drop_privileges_for(const Environment& environment);
+void drop_all_privileges();
+
+}  // namespace rdmafs

@@ -1,0 +1,47 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "mount-helpers/background.hpp"
+#include "mount-helpers/run_namespace.hpp"
+#include "netlink/error.hpp"
+
+namespace {
+
+// As env(1) has them.
+constexpr int own_failure = 125;
+constexpr int cannot_run = 126;
+constexpr int not_found = 127;
+
+// The command takes our place, so its signals, streams and exit status need no passing on.
+int become(rdmafs::Arguments command) {
+    std::vector<char*> words;
+    for (std::string& word : command) {
+        words.push_back(word.data());
+    }
+    words.push_back(nullptr);
+    execvp(words[0], words.data());
+    const auto error = rdmafs::Error::system(errno, command[0]);
+    rdmafs::tell_user("rdmafs-run", error.what());
+    return error.code() == ENOENT ? not_found : cannot_run;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    using namespace rdmafs;
+    fill_standard_streams(O_CLOEXEC);
+    try {
+        const RunInvocation invocation = parse_rdmafs_run({argv + std::min(argc, 1), argv + argc});
+        if (invocation.action != Invocation::Action::mount) {
+            fmt::print("{}", invocation.action == Invocation::Action::help ? rdmafs_run_help
+                                                                           : "rdmafs-run " RDMAFS_VERSION
+                                                                             "\n");
+            return EXIT_SUCCESS;
+        }
+        enter_rdma_namespace(invocation);
+        return become(invocation.command);
+    } catch (const std::exception& error) {
+        tell_user("rdmafs-run", error.what());
+        return own_failure;
+    }
+}

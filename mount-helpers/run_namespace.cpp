@@ -1,0 +1,183 @@
+#include "mount-helpers/run_namespace.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <filesystem>
+
+#include "fs/fuse/connection.hpp"
+#include "fs/fuse/proc_overlay.hpp"
+#include "fs/tree/run_paths.hpp"
+#include "mount-helpers/background.hpp"
+#include "mount-helpers/keeper.hpp"
+#include "mount-helpers/privileges.hpp"
+#include "netlink/error.hpp"
+
+namespace rdmafs {
+namespace {
+
+constexpr unsigned long inert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
+
+void write_file(const char* path, const std::string& text) {
+    const UniqueFd file(checked(open(path, O_WRONLY | O_CLOEXEC), path));
+    checked(write(file.get(), text.data(), text.size()), path);
+}
+
+// The ids map to themselves, and the capabilities that come with it end at exec.
+void enter_user_namespace() {
+    const std::string user = fmt::format("{0} {0} 1", geteuid());
+    const std::string group = fmt::format("{0} {0} 1", getegid());
+    if (unshare(CLONE_NEWUSER) != 0) {
+        throw Error(errno, std::string(Error::system(errno, "cannot create a user namespace").what()) +
+                               "; run as root, or allow unprivileged user namespaces");
+    }
+    write_file("/proc/self/setgroups", "deny");
+    write_file("/proc/self/uid_map", user);
+    write_file("/proc/self/gid_map", group);
+}
+
+std::string path_of(const UniqueFd& fd) {
+    return fmt::format("/proc/self/fd/{}", fd.get());
+}
+
+void bind_tree(const std::string& from, const std::string& to) {
+    checked(mount(from.c_str(), to.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "binding on " + to);
+}
+
+void move_mount_to(const std::string& from, const std::string& to) {
+    checked(mount(from.c_str(), to.c_str(), nullptr, MS_MOVE, nullptr), "mounting over " + to);
+}
+
+// A FUSE server that is started now, in the caller's mount namespace, and mounted later, in ours.
+class Server {
+public:
+    // `earlier` is a server whose descriptors this one must not keep open.
+    Server(const std::function<void(UniqueFd)>& serve, Server* earlier) : connection_(fuse::open_device()) {
+        const pid_t middle = checked(fork(), "starting a server");
+        if (middle == 0) {
+            if (fork() != 0) {
+                _exit(EXIT_SUCCESS);
+            }
+            if (earlier != nullptr) {
+                earlier->let_go();
+            }
+            _exit(run(serve));
+        }
+        waitpid(middle, nullptr, 0);
+    }
+
+    void mount_on(const std::string& path, const char* type, unsigned long flags) {
+        const std::string options =
+            fmt::format("fd={},rootmode=40000,user_id={},group_id={},allow_other,default_permissions",
+                        connection_.get(), geteuid(), getegid());
+        checked(mount("rdmafs", path.c_str(), type, inert | flags, options.c_str()), "mounting FUSE");
+        checked(write(mounted_.write_end.get(), "m", 1), "starting a server");
+        let_go();
+    }
+
+private:
+    int run(const std::function<void(UniqueFd)>& serve) {
+        try {
+            mounted_.write_end.reset();
+            leave_the_caller();
+            if (char signal = 0; read(mounted_.read_end.get(), &signal, 1) == 1) {
+                serve(std::move(connection_));
+            }
+            return EXIT_SUCCESS;
+        } catch (const std::exception&) {
+            return EXIT_FAILURE;  // which aborts the connection, so its users get an error
+        }
+    }
+
+    void let_go() {
+        connection_.reset();
+        mounted_.write_end.reset();
+    }
+
+    UniqueFd connection_;
+    Pipe mounted_;
+};
+
+UniqueFd open_existing_tree(const std::string& mount_point) {
+    UniqueFd tree(open(mount_point.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    if (!tree || faccessat(tree.get(), tree::run_class_directory, F_OK, 0) != 0) {
+        throw Error(ENOENT,
+                    fmt::format("{0} is not a working rdmafs mount; run `rdmafs {0}`, or leave out --from",
+                                mount_point));
+    }
+    return tree;
+}
+
+// Sysfs takes no new directories, so /sys/class is rebuilt in a tmpfs.
+void add_infiniband_class() {
+    const UniqueFd classes(checked(open("/sys/class", O_PATH | O_DIRECTORY | O_CLOEXEC), "/sys/class"));
+    std::vector<std::filesystem::path> names;
+    for (const auto& entry : std::filesystem::directory_iterator("/sys/class")) {
+        if (entry.is_directory()) {
+            names.push_back(entry.path());
+        }
+    }
+    checked(mount("rdmafs", "/sys/class", "tmpfs", inert, "mode=755"), "mounting over /sys/class");
+    for (const std::filesystem::path& name : names) {
+        checked(mkdir(name.c_str(), 0755), name.string());
+        bind_tree(join_path(path_of(classes), name.filename().string()), name);
+    }
+    checked(mkdir("/sys/class/infiniband", 0755), "/sys/class/infiniband");
+}
+
+}  // namespace
+
+void enter_rdma_namespace(const RunInvocation& invocation) {
+    const MountOptions& options = invocation.options;
+    std::optional<Host> host;
+    if (invocation.mount_point.empty()) {
+        host = options.open_host();
+    }
+    if (!has_capability(CAP_SYS_ADMIN)) {
+        enter_user_namespace();
+    }
+
+    const auto serve_proc = [](UniqueFd connection) {
+        drop_all_privileges();
+        fuse::serve_proc_overlay(std::move(connection));
+    };
+    const auto serve_tree = [&](const UniqueFd& connection) {
+        Environment environment{std::move(host).value_or(Host()), options.settings};
+        environment.settings.description = options.describe();
+        Journal journal;
+        keep(connection, environment, journal, {[] {}});
+    };
+    Server proc(serve_proc, nullptr);
+    std::optional<Server> private_tree;
+    if (host) {
+        private_tree.emplace(serve_tree, &proc);
+    }
+
+    checked(unshare(CLONE_NEWNS), "creating a mount namespace");
+    checked(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "keeping our mounts from the host");
+    const UniqueFd existing_tree = host ? UniqueFd() : open_existing_tree(invocation.mount_point);
+    if (!std::filesystem::exists("/sys/class/infiniband")) {
+        add_infiniband_class();
+    }
+
+    // The new /proc is put together elsewhere, since the old one is one of its parts.
+    const std::string staging = "/sys/class";
+    const std::string tree = join_path(staging, tree::run_tree_directory);
+    proc.mount_on(staging, "fuse.rdmafs-proc", 0);
+    bind_tree("/proc", join_path(staging, fuse::real_proc_directory));
+    if (private_tree) {
+        private_tree->mount_on(tree, "fuse.rdmafs", options.settings.read_only ? MS_RDONLY : 0);
+    } else {
+        bind_tree(path_of(existing_tree), tree);
+    }
+    move_mount_to(staging, "/proc");
+    bind_tree(fmt::format("/proc/{}/{}", tree::run_tree_directory, tree::run_class_directory),
+              "/sys/class/infiniband");
+}
+
+}  // namespace rdmafs

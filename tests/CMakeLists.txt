@@ -1,0 +1,7 @@
+add_library(rdmafs-scenarios STATIC sim/scenarios.cpp)
+target_link_libraries(rdmafs-scenarios PUBLIC rdmafs-netlink)
+
+add_executable(rdmafs-sim sim/rdmafs_sim.cpp)
+target_link_libraries(rdmafs-sim PRIVATE rdmafs-programs rdmafs-scenarios)
+
+add_subdirectory(bench)

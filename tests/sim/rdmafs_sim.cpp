@@ -1,0 +1,87 @@
+// rdmafs on a tailored demo host:
+//
+//   rdmafs-sim [SCENARIO...] -- RDMAFS-ARGUMENTS
+//
+//   kernel=4.18|5.4|5.15|6.12|future   answer as that kernel
+//   ids=N  qps=N  devices=N            add that many
+//   odd-names                          add devices and counters with awkward names
+//   churn                              replace one CM id at every request
+//   faults=DIR                         while DIR/stall-DEV or DIR/fail-DEV exists, DEV's counter queries
+//   block or fail
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <thread>
+
+#include "mount-helpers/daemon.hpp"
+#include "tests/sim/scenarios.hpp"
+
+namespace {
+
+using namespace rdmafs;
+
+constexpr std::uint32_t first_bulk_id = 1000;
+
+void add_churn(sim::Kernel& kernel) {
+    kernel.meanwhile = [newest = std::uint32_t{1} << 22U](sim::Kernel& running) mutable {
+        running.devices.front().remove(netlink::Attr::res_cm_id, newest);
+        scenario::add_cm_ids(running.devices.front(), ++newest, 1);
+    };
+}
+
+void add_faults(sim::Kernel& kernel, const std::filesystem::path& directory) {
+    kernel.ask_firmware = [directory](const std::string& device) {
+        std::error_code ignored;
+        while (std::filesystem::exists(directory / ("stall-" + device), ignored)) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        }
+        return !std::filesystem::exists(directory / ("fail-" + device), ignored);
+    };
+}
+
+void apply(sim::Kernel& kernel, const std::string& word) {
+    const std::map<std::string, sim::Release> releases{{"4.18", sim::Release::v4_18},
+                                                       {"5.4", sim::Release::v5_4},
+                                                       {"5.15", sim::Release::v5_15},
+                                                       {"6.12", sim::Release::v6_12},
+                                                       {"future", sim::Release::future}};
+    const std::string name = word.substr(0, word.find('='));
+    const std::string value = word.substr(std::min(name.size() + 1, word.size()));
+    const auto count = [&] { return static_cast<std::uint32_t>(std::stoul(value)); };
+    if (name == "kernel") {
+        kernel.release = releases.at(value);
+        if (kernel.release == sim::Release::future) {
+            scenario::add_unknown_values(kernel);
+        }
+    } else if (name == "ids") {
+        scenario::add_cm_ids(kernel.devices.front(), first_bulk_id, count());
+    } else if (name == "qps") {
+        scenario::add_qps(kernel.devices.front(), first_bulk_id, count());
+    } else if (name == "devices") {
+        scenario::add_devices(kernel, count());
+    } else if (name == "odd-names") {
+        scenario::add_odd_names(kernel);
+    } else if (name == "churn") {
+        add_churn(kernel);
+    } else if (name == "faults") {
+        add_faults(kernel, std::filesystem::absolute(value));
+    } else {
+        throw UsageError("unknown scenario " + word);
+    }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const Arguments words(argv + 1, argv + argc);
+    const auto separator = std::find(words.begin(), words.end(), "--");
+    if (separator == words.end()) {
+        std::cerr << "usage: rdmafs-sim [SCENARIO...] -- RDMAFS-ARGUMENTS\n";
+        return EXIT_FAILURE;
+    }
+    return run_daemon("rdmafs", {separator + 1, words.end()}, [&](const MountOptions&) {
+        const auto kernel = sim::demo_kernel();
+        std::for_each(words.begin(), separator, [&](const std::string& word) { apply(*kernel, word); });
+        return demo_host(kernel);
+    });
+}
