@@ -24,8 +24,11 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/rdmafs.service.in" "$ENV{DESTDIR}${uni
                @ONLY NO_SOURCE_PERMISSIONS)
 
 file(RELATIVE_PATH program_from_sbin "${sbin_dir}" "${bin_dir}/rdmafs")
-install_link("${program_from_sbin}" "${sbin_dir}/mount.rdmafs")
-install_link(rdmafs.8 "${man_dir}/man8/mount.rdmafs.8")
+# The second is for the type that findmnt shows, which people copy into fstab.
+foreach(helper IN ITEMS mount.rdmafs mount.fuse.rdmafs)
+  install_link("${program_from_sbin}" "${sbin_dir}/${helper}")
+  install_link(rdmafs.8 "${man_dir}/man8/${helper}.8")
+endforeach()
 
 # mount(8) looks for helpers in /sbin alone. Only a live install for the whole system reaches out of
 # its prefix for that, and never over a helper that is already there.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.files import read_text
+from support.files import outcome, read_text
 from support.processes import attempt, run
 from support.waiting import wait_for
 
@@ -17,6 +17,9 @@ LABHCA = Path("/sys/module/labhca")
 # The guest has this machine's files. Hidden, these leave a system with no services of its own.
 SERVICE_DIRECTORIES = ["etc/systemd/system", "lib/systemd/system-generators", "lib/systemd/system/*.wants"]
 BOOT = "mount -t tmpfs run /run && exec env -i container=lab /lib/systemd/systemd --unit=multi-user.target"
+
+# What reading its command line gives once a process has exited, even if it cannot yet be reaped.
+ENDED = ("", "ENOENT", "ESRCH")
 
 
 class System:
@@ -31,8 +34,9 @@ class System:
         self.run("systemctl", "start", "multi-user.target")
 
     def power_off(self):
+        """Fails if systemd sits out its 90 seconds for a process that will not end."""
         self.attempt("systemctl", "--no-block", "start", "poweroff.target")
-        self.machine.wait(120)
+        wait_for(lambda: outcome(read_text, f"/proc/{self.init}/cmdline") in ENDED, "systemd to end", 75)
 
     def attempt(self, *command):
         return attempt(

@@ -70,7 +70,7 @@ def test_a_mistyped_option_in_fstab_is_named_with_the_nearest(host, fstab):
 def test_the_helper_flags_of_mount(host):
     host.run("mount", "--fake", "-t", "rdmafs", "rdmafs", POINT)
     assert host.mounts() == []
-    host.run("mount", "-n", "-v", "--sloppy", "-t", "rdmafs", "-o", "unheard_of", "rdmafs", POINT)
+    host.run("mount", "-n", "-v", "-s", "-t", "rdmafs", "-o", "unheard_of", "rdmafs", POINT)
     assert host.mounts() == [POINT]
 
 

@@ -100,11 +100,16 @@ def test_a_killed_service_comes_back_on_the_same_mount_point(installed):
     assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
 
 
-def test_a_stalled_adapter_holds_up_neither_stop_nor_start(installed, adapters):
-    installed.run("systemctl", "start", "rdmafs")
+def start_and_stall(system, adapters):
+    system.run("systemctl", "start", "rdmafs")
+    counters = f"{POINT}/devices/lab_0/ports/1/hw_counters"
+    name = min(set(system.run("ls", counters).split()) - {"lifespan"})
     (adapters / "stall").write_text("0")
-    stalled = installed.attempt("sh", "-c", f"cat {POINT}/devices/lab_0/ports/1/hw_counters/*")
-    assert "timed out" in stalled.stderr
+    wait_for(lambda: "timed out" in system.attempt("cat", f"{counters}/{name}").stderr, "a stuck query")
+
+
+def test_a_stalled_adapter_holds_up_neither_stop_nor_start(installed, adapters):
+    start_and_stall(installed, adapters)
 
     # Had systemd waited for the stuck thread, the result would be "timeout".
     installed.run("systemctl", "stop", "rdmafs")
@@ -113,3 +118,13 @@ def test_a_stalled_adapter_holds_up_neither_stop_nor_start(installed, adapters):
 
     installed.run("systemctl", "start", "rdmafs")
     assert installed.run("cat", f"{POINT}/devices/lab_1/ports/1/state") == "4: ACTIVE\n"
+
+
+def test_a_stalled_adapter_does_not_hold_up_power_off(installed, adapters):
+    start_and_stall(installed, adapters)
+    try:
+        installed.power_off()
+    finally:
+        (adapters / "stall").write_text("-1")
+        installed.machine.wait(120)
+        installed.boot()
