@@ -31,11 +31,12 @@ def ids_in_rdma(output: bytes) -> Facts:
 
 
 def qps_in_table(table: bytes) -> Facts:
-    return columns(table, "DEV", "PORT", "QPN", "TYPE", "STATE", "SQ_PSN", "COMM")
+    """Without the owner: `rdma` names the thread, and rdmafs the process."""
+    return columns(table, "DEV", "PORT", "QPN", "TYPE", "STATE", "SQ_PSN")
 
 
 def qps_in_rdma(output: bytes) -> Facts:
-    pattern = r"link (\S+)/(\d+) lqpn (\d+) .*type (\S+) state (\S+) .*sq-psn (\d+) .*comm (\S+)"
+    pattern = r"link (\S+)/(\d+) lqpn (\d+) .*type (\S+) state (\S+) .*sq-psn (\d+)"
     return re.findall(pattern, output.decode())
 
 
@@ -44,4 +45,5 @@ def counters_in_table(table: bytes) -> Facts:
 
 
 def counters_in_grep(output: bytes) -> Facts:
-    return re.findall(r"([^/\n]+)/ports/(\d+)/\w+/(.+):(\d+)", output.decode())
+    found = re.findall(r"/infiniband/([^/]+)/(?:ports/(\d+)/)?\w+/(.+):(\d+)", output.decode())
+    return [(device, port or "-", name, value) for device, port, name, value in found]

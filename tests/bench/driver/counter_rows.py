@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from . import answers
 from .harness import Timer, Word, interleave, memory, mounted, require, run, total
@@ -24,7 +25,7 @@ def adapters(number: int, delay_us: int = 200) -> Iterator[None]:
 
 
 def counter_directories() -> list[Path]:
-    return sorted(SYSFS.glob("*/ports/*/*counters"))
+    return sorted([*SYSFS.glob("*/hw_counters"), *SYSFS.glob("*/ports/*/*counters")])
 
 
 def counter_files(directories: list[Path]) -> list[Path]:
@@ -107,8 +108,8 @@ def sweep(repeats: int) -> Result:
     def sample(devices: int) -> float:
         with adapters(devices, delay_us=0), mounted("ttl=0") as mount:
             cat = Timer("cat", mount.path / "counters")
-            cat()
-            taken = cat()
+            interleave(2, cat)  # Start-up costs would weigh on the smaller side, and flatter the ratio.
+            taken = median(cat() for _ in range(3))
             if checked.get(devices) != cat.output:
                 in_sysfs = answers.counters_in_grep(run(*grep_sysfs().command))
                 answers.same(answers.counters_in_table(cat.output), in_sysfs, devices)

@@ -1,9 +1,11 @@
 """Rows about FUSE and memory, measured on this machine with a simulated kernel."""
 
+import os
 import shutil
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -57,8 +59,19 @@ def copy_bytes(source: str, target: str) -> None:
     Path(target).write_bytes(Path(source).read_bytes())
 
 
+@contextmanager
+def cpus_awake() -> Iterator[None]:
+    """Spins on every CPU at idle priority. Waking a sleeping CPU can take milliseconds in a virtual
+    machine, which would make the idle side look slow and the ratio look good."""
+    with ExitStack() as stack:
+        for cpu in os.sched_getaffinity(0):
+            spin = ("sh", "-c", "echo ready; while kill -0 $PPID; do :; done")
+            stack.enter_context(background("taskset", "-c", cpu, "chrt", "--idle", 0, *spin))
+        yield
+
+
 def latency(repeats: int) -> Result:
-    with mounted(simulate=["ids=107000", "churn"]) as mount:
+    with mounted(simulate=["ids=107000", "churn"]) as mount, cpus_awake():
         value = min(mount.path.glob("devices/*/node_guid"))
         probes = [run("bench-latency-probe", value, mount.path / "cm", 4) for _ in range(repeats)]
     reports = [
@@ -82,16 +95,17 @@ def latency(repeats: int) -> Result:
 
 def file_sweep(repeats: int) -> Result:
     with mounted(simulate=[]) as mount:
-        built_in = len(list(mount.path.glob("devices/*")))
+        # The devices that the simulator adds are all alike; those it starts with are not.
+        options = [f"exclude={device.name}" for device in mount.path.glob("devices/*")]
     files: dict[int, int] = {}
 
     def sample(devices: int) -> float:
-        simulate = [f"devices={devices - built_in}"]
-        with mounted(simulate=simulate) as mount:
+        simulate = [f"devices={devices}"]
+        with mounted(*options, simulate=simulate) as mount:
             require(len(list(mount.path.glob("devices/*"))) == devices, f"there are not {devices} devices")
             directories = counter_directories(mount)
             files[devices] = sum(len(list((mount.path / name).iterdir())) for name in directories)
-        with mounted(simulate=simulate) as mount:  # Another, because listing has warmed the first.
+        with mounted(*options, simulate=simulate) as mount:  # Another, because listing has warmed the first.
             taken, output = timed(*grep_command(mount.path, directories))
         require(output.count(b"\n") == files[devices], "grep missed some files")
         return taken

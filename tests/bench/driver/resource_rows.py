@@ -59,8 +59,8 @@ def growth(repeats: int) -> Result:
         mounted("ttl=0", "include=rxe2") as small,
     ):
         many, few = Timer("cat", large.path / "cm"), Timer("cat", small.path / "cm")
-        interleave(1, many, few)
-        ours, theirs = interleave(repeats, many, few)
+        interleave(2, many, few)
+        ours, theirs = interleave(2 * repeats, many, few)
     for cat, ids in ((many, 40_000), (few, 4_000)):
         rows = answers.ids_in_cm(cat.output)
         require(len(rows) == len(set(rows)) == ids, f"cm has {len(rows)} rows for {ids} ids")
