@@ -1,0 +1,130 @@
+"""The suite's private world, its mounts, and the checks that follow every test."""
+
+import contextlib
+import ctypes
+import os
+import re
+import shutil
+import stat
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("mounted")
+
+from mounted import leftovers  # noqa: E402 (imported after the line above, so that it takes effect)
+from support.mounting import mounted  # noqa: E402
+from support.processes import program, run  # noqa: E402
+
+CLONE_NEWNS = 0x20000
+
+
+@pytest.fixture(scope="session", autouse=True)
+def world():
+    """A mount namespace that has the programs where every user can run them, and the usual /dev/fuse."""
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS) != 0:
+        pytest.exit("the mounted suite needs root with CAP_SYS_ADMIN; use tests/mounted/run", 2)
+    run("mount", "--make-rprivate", "/")
+    os.umask(0o022)
+    with tempfile.TemporaryDirectory(prefix="rdmafs-suite-") as name:
+        root = Path(name)
+        run("mount", "-t", "tmpfs", "-o", "mode=755", "suite", root)
+        (root / "bin").mkdir()
+        for each in ("rdmafs", "rdmafs-run", "rdmafs-sim", "mount.rdmafs"):
+            shutil.copy(program(each), root / "bin", follow_symlinks=each != "mount.rdmafs")
+        os.environ.update(RDMAFS_BIN=f"{root}/bin", LC_ALL="C.UTF-8")
+        os.environ["PATH"] = f"{root}/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+        os.mknod(root / "fuse", stat.S_IFCHR, os.stat("/dev/fuse").st_rdev)
+        (root / "fuse").chmod(0o666)
+        run("mount", "--bind", root / "fuse", "/dev/fuse")
+
+        (root / "reports").mkdir()
+        (root / "reports").chmod(0o1777)
+        for sanitizer in ("ASAN", "UBSAN", "TSAN"):
+            os.environ[f"{sanitizer}_OPTIONS"] = f"log_path={root}/reports/report:print_stacktrace=1"
+        yield root
+        run("umount", "--lazy", "/dev/fuse", root)
+
+
+@pytest.fixture(autouse=True)
+def aftermath(world):
+    """Fails a test that leaves a process, a mount or a sanitizer's report, whichever process made it."""
+    os.environ[leftovers.MARK] = uuid.uuid4().hex
+    before = leftovers.mounts()
+    yield
+    try:
+        leftovers.expect_none(before)
+    finally:
+        leftovers.remove(before)
+        reports = {path: path.read_text(errors="replace") for path in (world / "reports").iterdir()}
+        for path in reports:
+            path.unlink()
+        if reports:
+            pytest.fail("\n".join(reports.values()), pytrace=False)
+
+
+@pytest.fixture
+def point(scratch):
+    """An empty directory to mount on."""
+    (scratch / "mnt").mkdir()
+    return scratch / "mnt"
+
+
+@contextlib.contextmanager
+def watched(*arguments, **options):
+    """A mount whose server may be killed but must not crash, which the keeper would hide."""
+    with tempfile.NamedTemporaryFile("a") as errors:
+        with mounted(*arguments, stderr=errors, **options) as tree:
+            tree.standard_error = lambda: Path(errors.name).read_text(errors="replace")
+            yield tree
+        assert not re.findall(
+            r"serving process (?:exited|was killed by signal (?!9\b)).*", tree.standard_error()
+        )
+
+
+@pytest.fixture
+def serve(scratch):
+    """Mounts until the test ends, with the arguments of `mounted`. It may use files in `scratch`."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(watched(*arguments, **options))
+
+
+@pytest.fixture
+def demo(serve):
+    return lambda options="defaults", **more: serve("--demo", "-o", options, **more)
+
+
+@pytest.fixture
+def tree(demo):
+    """The demo, with default options."""
+    return demo()
+
+
+@pytest.fixture
+def sim(serve):
+    """Mounts the demo host as tailored by rdmafs-sim's scenarios."""
+    return lambda *scenarios, options="defaults": serve(
+        "-o", options, command=["rdmafs-sim", *scenarios, "--"]
+    )
+
+
+@pytest.fixture
+def saved(serve):
+    """Mounts a bundle. Nothing is cached by default, so that a test can change the files under it."""
+    return lambda directory, options="ttl=0": serve(f"--demo={directory}", "-o", options)
+
+
+@pytest.fixture
+def bundle(scratch):
+    """Where a test saves its copy of /sys/class/infiniband."""
+    return scratch / "bundle"
+
+
+@pytest.fixture
+def faults(scratch):
+    """The directory for rdmafs-sim's faults=."""
+    (scratch / "faults").mkdir()
+    return scratch / "faults"

@@ -1,0 +1,108 @@
+"""A bad command gets one line with the cause and the cure. `aftermath` checks that nothing is left."""
+
+import pytest
+
+from mounted.common import AS_NOBODY, DEVICES, NOBODY_RUNS, expect_refusal
+from support.mounting import mounts_at
+from support.processes import attempt
+
+USAGE, FAILURE = 2, 1
+
+
+@pytest.fixture(params=[[], ["-f"]], ids=["background", "foreground"])
+def rdmafs(request):
+    return ["rdmafs", "--demo", *request.param]
+
+
+def test_a_missing_mount_point(rdmafs, scratch):
+    expect_refusal(attempt(*rdmafs, scratch / "absent"), FAILURE, scratch / "absent", "not exist", "mkdir")
+
+
+def test_a_newline_in_the_mount_point_does_not_break_the_line(scratch):
+    expect_refusal(attempt("rdmafs", "--demo", scratch / "two\nlines"), FAILURE, "not exist")
+
+
+def test_a_mount_point_that_is_a_file(rdmafs, scratch):
+    (scratch / "file").touch()
+    expect_refusal(attempt(*rdmafs, scratch / "file"), FAILURE, scratch / "file", "not a directory")
+
+
+def test_a_mount_point_in_use(rdmafs, tree):
+    expect_refusal(attempt(*rdmafs, tree.root), FAILURE, "already mounted", "unmount")
+    assert mounts_at(tree.root) == ["fuse.rdmafs"]
+    assert tree.list("devices") == DEVICES
+
+
+def test_a_mount_point_of_another_user(point):
+    expect_refusal(attempt("rdmafs", "--demo", point, **AS_NOBODY), FAILURE, point, "of your own")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "no mount point"),
+        (["one", "two"], "more than one"),
+        (["--frobnicate", "mnt"], "--frobnicate"),
+        (["-x", "mnt"], "-x"),
+        (["mnt", "-o"], "-o needs a value"),
+        (["--demo=", "mnt"], "--demo="),
+    ],
+)
+def test_bad_arguments(point, arguments, words):
+    expect_refusal(attempt("rdmafs", "--demo", *arguments, cwd=point.parent), USAGE, words)
+
+
+@pytest.mark.parametrize(
+    ("typed", "nearest"),
+    [("tll=1", "ttl="), ("timout=2", "timeout="), ("exlude=x", "exclude="), ("show-owners", "show_owners")],
+)
+def test_a_mistyped_option_is_named_with_the_nearest(point, typed, nearest):
+    expect_refusal(attempt("rdmafs", "--demo", "-o", f"ro,{typed}", point), USAGE, typed, f'"{nearest}"')
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("ttl", "needs a value"),
+        ("include=", "needs a value"),
+        ("ro=1", "takes no value"),
+        ("ttl=-1", "negative"),
+        ("ttl=soon", "250ms"),
+        ("ttl=1.2.3", "not a duration"),
+        ("ttl=nan", "not a duration"),
+        ("ttl=5parsecs", "not a duration"),
+        ("ttl=99999999999999999999", "too long"),
+        ("timeout=0", "too short"),
+        ("watch=1us", "too short"),
+        ('include="a', "quote"),
+    ],
+)
+def test_a_malformed_option(point, option, words):
+    expect_refusal(attempt("rdmafs", "--demo", "-o", option, point), USAGE, option.split("=")[0], words)
+
+
+def with_own_dev(setup, *command):
+    script = f'mount -t tmpfs -o mode=755 dev /dev && mknod -m 666 /dev/null c 1 3 && {setup} && exec "$@"'
+    return attempt("unshare", "--mount", "sh", "-c", script, "sh", *command, cwd="/")
+
+
+def test_no_fuse_device(rdmafs, point):
+    expect_refusal(with_own_dev("true", *rdmafs, point), FAILURE, "/dev/fuse", "modprobe fuse")
+
+
+def test_no_right_to_the_fuse_device(rdmafs, point):
+    result = with_own_dev("mknod -m 600 /dev/fuse c 10 229", *NOBODY_RUNS, *rdmafs, point)
+    expect_refusal(result, FAILURE, "/dev/fuse", "Permission denied", "root")
+
+
+def test_a_sysfs_that_is_not_there(scratch, point):
+    expect_refusal(
+        attempt("rdmafs", "-o", f"sysfs={scratch}/absent", point), FAILURE, f"sysfs={scratch}/absent"
+    )
+
+
+def test_a_kernel_without_rdma_netlink(scratch, point):
+    """strace makes it so on any machine. LeakSanitizer cannot work under a tracer."""
+    no_netlink = ["strace", "-o", scratch / "trace", "-e", "inject=socket:error=EPROTONOSUPPORT"]
+    result = attempt(*no_netlink, "-E", "LSAN_OPTIONS=detect_leaks=0", "rdmafs", point)
+    expect_refusal(result, FAILURE, "RDMA netlink", "modprobe ib_core", "--demo")

@@ -1,0 +1,156 @@
+"""--demo=DIR takes saved sysfs trees as people really save them."""
+
+import os
+
+import pytest
+
+from mounted import prometheus
+from mounted.bundles import device, port, save, under
+from mounted.common import columns, contents, expect_refusal, unreadable
+from support.files import outcome
+from support.processes import attempt, run
+
+SLOT = "devices/pci0000:00/0000:3b:00.0"
+ADAPTER = device("mlx5_0", port(counters={"port_rcv_data": 5}, lid="0x1f"), board_id="MT_0000000223")
+
+
+def expect_intact(tree, class_directory):
+    assert contents(class_directory).items() <= contents(tree / "devices").items()
+    assert unreadable(tree) == {}
+
+
+@pytest.mark.parametrize("given", ["", "sys", "sys/class", "sys/class/infiniband", "sys/class/infiniband/"])
+@pytest.mark.parametrize("layout", ["directories", "relative links", "absolute links"])
+def test_any_level_of_any_layout(saved, bundle, given, layout):
+    if layout == "directories":
+        save(bundle, under("sys/class/infiniband", ADAPTER))
+    else:
+        save(bundle, under(f"sys/{SLOT}", under("infiniband", ADAPTER) | {"numa_node": 1}))
+        (bundle / "sys/class/infiniband").mkdir(parents=True)
+        sys = "../.." if layout == "relative links" else "/sys"
+        (bundle / "sys/class/infiniband/mlx5_0").symlink_to(f"{sys}/{SLOT}/infiniband/mlx5_0")
+        (bundle / f"sys/{SLOT}/infiniband/mlx5_0/device").symlink_to("../../../0000:3b:00.0")
+    tree = saved(f"{bundle}/{given}")
+    assert tree.value("class/infiniband/mlx5_0/board_id") == "MT_0000000223"
+    place = "- -" if layout == "directories" else "0000:3b:00.0 1"
+    assert columns(tree.table("links"), "DEV STATE GBPS LID PCI NUMA") == [f"mlx5_0 ACTIVE 200 31 {place}"]
+    assert "demo" in tree.value("daemon/source")
+
+
+def test_a_class_directory_under_any_name_and_by_a_relative_path(scratch, point):
+    save(scratch / "case 17, node2", ADAPTER | {"README": "notes", "logs/dmesg": "text"})
+    run("rdmafs", "--demo=case 17, node2", "mnt", cwd=scratch)
+    assert run("ls", point / "devices") == "mlx5_0\n"
+    run("umount", point)
+
+
+def test_what_the_copy_lacks_is_absent(saved, bundle):
+    tree = saved(save(bundle, {"hca/ports/1/state": "4: ACTIVE"}))
+    assert set(tree.list("devices/hca")) <= {"ports", "index", "resources"}
+    assert list(contents(tree / "devices/hca/ports/1")) == ["state"]
+    assert list(tree.table("links")[0].values()) == ["hca", "1", "ACTIVE", *"-" * 8]
+    assert tree.table("gids") == tree.table("counters") == tree.table("events") == []
+
+
+@pytest.mark.parametrize(
+    "ending", [b"", b"\r\n", b"\n" + bytes(4000), b" \n\n"], ids=["none", "CRLF", "NULs", "blank"]
+)
+def test_odd_endings_pass_through_and_are_understood(saved, bundle, ending):
+    files = device("hca", port(lid="0x1f", counters={"port_rcv_data": 10, "link_downed": 255}))
+    tree = saved(save(bundle, {name: str(value).encode() + ending for name, value in files.items()}))
+    expect_intact(tree, bundle)
+    assert columns(tree.table("links"), "STATE PHYS_STATE GBPS LAYER LID") == [
+        "ACTIVE LINK_UP 200 InfiniBand 31"
+    ]
+    assert columns(tree.table("traffic"), "RX_BYTES") == ["40"]
+    assert columns(tree.table("errors"), "COUNTER VALUE SATURATED") == ["link_downed 255 yes"]
+    prometheus.expect_valid(tree.read("metrics/rdma.prom"))
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [b"", b"\n", b"N/A (no PMA)\n", b"\xff\xfe\x00\x01", b"-1\n", b"9" * 30, b"x" * 100_000],
+    ids=lambda junk: repr(junk[:8]),
+)
+def test_an_odd_file_never_loses_the_device(saved, bundle, junk):
+    odd = device("odd", port(lid=0, counters={"port_rcv_data": 0, "symbol_error": 0}, **{"gids/0": 0}))
+    tree = saved(save(bundle, ADAPTER | dict.fromkeys(odd, junk)))
+    expect_intact(tree, bundle)
+    assert columns(tree.table("links"), "DEV STATE GBPS LID") == ["mlx5_0 ACTIVE 200 31", "odd - - -"]
+    assert columns(tree.table("traffic"), "DEV RX_BYTES") == ["mlx5_0 20", "odd -"]
+    assert [link["dev"] for link in tree.json("links")] == ["mlx5_0", "odd"]
+    prometheus.expect_valid(tree.read("metrics/rdma.prom"))
+
+
+def test_every_kind_of_adapter_and_one_without_ports(saved, bundle):
+    files = (
+        device("ibp59s0", port(), port(state="1: DOWN", phys_state="3: Disabled", rate=None))
+        | device("rocep1s0f0", port("Ethernet", "25 Gb/sec (1X EDR)"))
+        | device("iwp2s0", port("Ethernet", "10 Gb/sec (4X)", phys_state=None), node_type="4: RNIC")
+        | device("hfi1_0", port(rate="100 Gb/sec (4X EDR)", **{"sc2vl/0": 0, "CCMgtA/cc_prescan": "off"}))
+        | device("portless", **{"hw_counters/commands": 3})
+    )
+    tree = saved(save(bundle, files))
+    expect_intact(tree, bundle)
+    assert tree.list("devices") == ["hfi1_0", "ibp59s0", "iwp2s0", "portless", "rocep1s0f0"]
+    assert sorted(columns(tree.table("links"), "DEV PORT STATE PHYS_STATE GBPS LAYER")) == [
+        "hfi1_0 1 ACTIVE LINK_UP 100 InfiniBand",
+        "ibp59s0 1 ACTIVE LINK_UP 200 InfiniBand",
+        "ibp59s0 2 DOWN DISABLED - InfiniBand",
+        "iwp2s0 1 ACTIVE - 10 Ethernet",
+        "rocep1s0f0 1 ACTIVE LINK_UP 25 Ethernet",
+    ]
+    assert columns(tree.table("counters"), "DEV PORT COUNTER VALUE") == ["portless - commands 3"]
+
+
+def test_dangling_and_circular_links_and_a_fifo_do_no_harm(saved, bundle):
+    save(bundle, ADAPTER)
+    (bundle / "gone").symlink_to("../../devices/gone")
+    (bundle / "mlx5_0/device").symlink_to("../../../0000:3b:00.0")
+    (bundle / "mlx5_0/ports/1/counters/loop").symlink_to("loop")
+    (bundle / "mlx5_0/ports/2").symlink_to("2")
+    os.mkfifo(bundle / "mlx5_0/node_desc")
+    tree = saved(bundle)
+    assert "mlx5_0 1 ACTIVE" in columns(tree.table("links"), "DEV PORT STATE")
+    assert "port_rcv_data 5" in columns(tree.table("counters"), "COUNTER VALUE")
+    assert "MT_0000000223" in attempt("grep", "-r", "", tree.root).stdout
+
+
+def test_a_link_that_leaves_the_bundle_is_not_followed(saved, bundle, scratch):
+    outside = save(
+        scratch / "outside", device("hca", port(counters={"symbol_error": 424242}), board_id=424242)
+    )
+    save(bundle, ADAPTER)
+    (bundle / "escaped").symlink_to(outside / "hca")
+    (bundle / "mlx5_0/hca_type").symlink_to(outside / "hca/board_id")
+    (bundle / "mlx5_0/node_desc").symlink_to("../../outside/hca/board_id")
+    (bundle / "mlx5_0/ports/2").symlink_to(outside / "hca/ports/1")
+    (bundle / "mlx5_0/ports/1/counters/symbol_error").symlink_to(outside / "hca/board_id")
+    (bundle / "mlx5_0/device").symlink_to(outside / "hca")
+    tree = saved(bundle)
+    following_links = attempt("grep", "-R", "", tree.root).stdout
+    assert "MT_0000000223" in following_links
+    assert "424242" not in following_links
+
+
+def test_the_bundle_is_never_written_to(saved, bundle):
+    files = {"mlx5_0/node_desc": "node1", "mlx5_0/ports/1/hw_counters/lifespan": 10}
+    before = contents(save(bundle, ADAPTER | files))
+    tree = saved(bundle)
+    assert {outcome(tree.write, f"devices/{name}", "20") for name in files} <= {"EROFS", "EACCES"}
+    assert contents(bundle) == before
+
+
+def test_a_bundle_that_only_its_owner_can_read_is_served_by_root(saved, bundle):
+    save(bundle, ADAPTER)
+    run("chown", "-R", "nobody", bundle)
+    run("chmod", "-R", "go=", bundle)
+    assert saved(bundle).value("devices/mlx5_0/board_id") == "MT_0000000223"
+
+
+def test_a_directory_without_devices_is_refused(bundle, point):
+    expect_refusal(attempt("rdmafs", f"--demo={bundle}", point), 1, bundle, "not a directory")
+    save(bundle, {"sys/class/net/lo/mtu": 65536, "bundle.tar": b"x"})
+    (bundle / "sys/class/infiniband").mkdir()
+    expect_refusal(attempt("rdmafs", f"--demo={bundle}", point), 1, bundle, "no RDMA devices")
+    expect_refusal(attempt("rdmafs", f"--demo={bundle}/bundle.tar", point), 1, "unpacked")

@@ -1,0 +1,75 @@
+"""The man pages are well formed and describe every file, column and option."""
+
+import re
+
+import pytest
+
+from mounted.common import REPOSITORY, files_under, table_names, table_path
+from support.processes import attempt, run
+
+PAGES = ["rdmafs.5", "rdmafs.8", "rdmafs-run.1"]
+
+
+def source(page):
+    return (REPOSITORY / "man" / page).read_text().replace("\\-", "-").replace("\\&", "")
+
+
+def described_files():
+    """{name: text} for each `.It Pa name`, whose text runs to the next item of the same list."""
+    items, open_lists = {}, [[]]
+    for line in source("rdmafs.5").splitlines():
+        if line.startswith(".Bl"):
+            open_lists.append([])
+        elif line.startswith(".El"):
+            open_lists.pop()
+        elif line.startswith(".It"):
+            open_lists[-1] = re.findall(r"[\w.]+", line) if line.startswith(".It Pa ") else []
+        for name in {name for names in open_lists for name in names}:
+            items[name] = items.get(name, "") + line + "\n"
+    return items
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_mandoc_has_no_complaint(page):
+    result = attempt("mandoc", "-T", "lint", page, cwd=REPOSITORY / "man")
+    # Whether the pages referred to are installed on this machine says nothing about ours.
+    complaints = [line for line in result.stdout.splitlines() if "referenced manual not found" not in line]
+    assert (complaints, result.stderr) == ([], "")
+
+
+def test_every_file_is_described(tree):
+    """Files named after a counter or a table are described by their directory."""
+    undescribed = set()
+    for path in files_under(tree.root):
+        parts = path.split("/")
+        if parts[0] == "devices" and tree.root.joinpath(".sysfs/class/infiniband", *parts[1:]).exists():
+            continue
+        if parts[0] == "json" or parts[-2:-1] in (["counters"], ["hw_counters"], ["optional_counters"]):
+            parts.pop()
+        undescribed.add(parts[-1])
+    assert "counter_mode" in undescribed
+    assert undescribed - set(described_files()) == set()
+
+
+def test_every_column_is_described(tree):
+    items = described_files()
+    tables = [
+        "cm",
+        "devices/mthca0/ports/1/counter_bindings",
+        *(table_path(tree, name) for name in table_names(tree)),
+    ]
+    missing = {
+        path: set(tree.read(path).splitlines()[0].split())
+        - set(re.findall(r"\w+", items.get(path.split("/")[-1], "")))
+        for path in tables
+    }
+    assert {path: names for path, names in missing.items() if names} == {}
+
+
+@pytest.mark.parametrize(("program", "page"), [("rdmafs", "rdmafs.8"), ("rdmafs-run", "rdmafs-run.1")])
+def test_every_option_of_help_is_described(program, page):
+    listed = re.findall(r"^  (\S+(?:, \S+)?)", run(program, "--help"), re.MULTILINE)
+    options = {re.match(r"[-\w]+", each)[0] for entry in listed for each in entry.split(", ")}
+    assert {"--demo", "--help"} < options
+    headings = " ".join(line for line in source(page).splitlines() if line.startswith(".It "))
+    assert options - set(re.findall(r"[-\w]+", re.sub(r"\bFl ", "-", headings))) == set()

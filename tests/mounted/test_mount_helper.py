@@ -1,0 +1,74 @@
+"""mount.rdmafs: the flags and exit codes of a helper of mount(8)."""
+
+import subprocess
+
+import pytest
+
+from mounted.common import DEVICES, PORT, expect_refusal
+from support.files import outcome
+from support.mounting import Tree, mounts_at
+from support.processes import attempt, run
+from support.waiting import PATIENCE
+
+USAGE, MOUNT_FAILURE = 1, 32
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-o", "demo"],
+        ["-n", "-v", "-o", "rw,demo", "-t", "rdmafs"],
+        ["-snv", "-odemo,unheard_of"],
+        ["-o", "demo,defaults,nofail,noauto,_netdev,user,x-systemd.automount,x-mine=1,comment=hello"],
+    ],
+    ids=" ".join,
+)
+def test_it_mounts(point, flags):
+    run("mount.rdmafs", "rdmafs", point, *flags)
+    assert Tree(point).list("devices") == DEVICES
+    run("umount", point)
+
+
+def test_findmnt_and_df_show_the_source_and_the_type(point):
+    run("mount.rdmafs", "fabric", point, "-o", "demo")
+    assert run("findmnt", "-no", "SOURCE,FSTYPE", point).split() == ["fabric", "fuse.rdmafs"]
+    assert run("df", "--output=source,used,target", point).split()[-3:] == ["fabric", "0", str(point)]
+    run("umount", point)
+
+
+@pytest.mark.parametrize("flags", [["-r", "-o", "demo"], ["-o", "demo,ro"]], ids=" ".join)
+def test_read_only(point, flags):
+    run("mount.rdmafs", "rdmafs", point, *flags)
+    assert outcome(Tree(point).write, f"{PORT}/counter_mode", "auto") == "EROFS"
+    run("umount", point)
+
+
+def test_a_fake_mount_checks_and_mounts_nothing(point):
+    run("mount.rdmafs", "rdmafs", point, "-f", "-o", "demo")
+    assert mounts_at(point) == []
+    expect_refusal(attempt("mount.rdmafs", "rdmafs", point, "-f", "-o", "demo,tll=1"), USAGE, "tll")
+
+
+def test_it_mounts_in_another_namespace(point):
+    script = 'echo ready && read -r _ && ls "$0/devices" && umount "$0"'
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["unshare", "--mount", "sh", "-c", script, point], **pipes) as other:
+        assert other.stdout.readline() == "ready\n"
+        run("mount.rdmafs", "rdmafs", point, "-o", "demo", "-N", f"/proc/{other.pid}/ns/mnt")
+        assert mounts_at(point) == []
+        assert other.communicate("\n", PATIENCE)[0].split() == DEVICES
+
+
+def test_wrong_usage_exits_with_1(point):
+    expect_refusal(attempt("mount.rdmafs", point), USAGE, "mount -t rdmafs")
+    expect_refusal(attempt("mount.rdmafs", "rdmafs", point, "-o", "demo,nofial"), USAGE, "nofial", "nofail")
+    expect_refusal(attempt("mount.rdmafs", "rdmafs", point, "-o", "demo,remount"), USAGE, "remount")
+
+
+def test_a_failure_to_mount_exits_with_32(tree, scratch):
+    expect_refusal(
+        attempt("mount.rdmafs", "rdmafs", scratch / "absent", "-o", "demo"), MOUNT_FAILURE, "absent"
+    )
+    expect_refusal(
+        attempt("mount.rdmafs", "rdmafs", tree.root, "-o", "demo"), MOUNT_FAILURE, "already mounted"
+    )
