@@ -1,5 +1,6 @@
 """Acting as somebody else without starting another program, which is slow in the guest."""
 
+import contextlib
 import ctypes
 import os
 import pickle
@@ -33,6 +34,16 @@ def become(uid):
     os.setgroups([])
     os.setresgid(uid, uid, uid)
     os.setresuid(uid, uid, uid)
+
+
+@contextlib.contextmanager
+def file_access_as(uid):
+    """A file system sees this id, while the process stays root."""
+    before = libc.setfsuid(uid)
+    try:
+        yield
+    finally:
+        libc.setfsuid(before)
 
 
 def enter_user_namespace(id_map):

@@ -12,7 +12,6 @@ from support.processes import has_ended
 
 COUNT = 2000
 READS = 20
-PACE_US = 2000
 
 
 def reads_during_churn(path, older, steady):
@@ -22,7 +21,7 @@ def reads_during_churn(path, older, steady):
     """
     wanted = READS
     while wanted:
-        with rig.held("-p", PACE_US, *older) as churner, rig.held(*steady) as holder:
+        with rig.held(*older) as churner, rig.held(*steady) as holder:
             reads = []
             os.kill(churner, signal.SIGUSR1)
             while len(reads) < wanted and not has_ended(churner):

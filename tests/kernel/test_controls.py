@@ -82,7 +82,7 @@ def test_simultaneous_readers_of_different_ports_get_their_own_mode(tree, keep):
 
 def test_a_bad_mode_is_einval_and_changes_nothing(tree, keep):
     keep(rig.auto_mode("pid"))
-    for text in ("automatic\n", "auto type please\n", "1\n", "\n", "auto\0"):
+    for text in ("automatic\n", "auto type please\n", "1\n", "\n", "auto\0matic"):
         assert outcome(tree.write, MODE, text) == "EINVAL", text
     assert oracle.auto_mode("mthca0/1") == "pid on"
 

@@ -1,21 +1,24 @@
 """A table of 15 MB: its memory is shared and limited."""
 
-import os
+import collections
 import resource
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from kernel import rig
-from kernel.identities import acting_as
+from kernel.identities import file_access_as
 from support.files import outcome, read_bytes
-from support.processes import footprint
+from support.processes import NOBODY, footprint
 
 # JSON spends six bytes on each byte of this name, which saves the slow guest most of the ids.
 DEVICE = "\x01" * 63
 IDS = 27_000
 TABLE = "json/cm_id.json"
 MEGABYTE = 1_000_000
+BYTES_PER_USER = 256 << 20
+ANOTHER_USER = 1000
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -28,12 +31,13 @@ def memory(pid):
     return 1024 * footprint(pid)["memory_kib"]
 
 
-def hold_open(path):
-    descriptor = os.open(path, os.O_RDONLY)
-    assert os.read(descriptor, 1) == b"["
+def hold_open(keep, path, user):
+    with file_access_as(user):
+        file = keep(open(path, "rb", buffering=0))  # noqa: SIM115 (keep closes it)
+        assert file.read(1)
 
 
-def test_a_table_held_open_1000_times_takes_one_tables_memory(mount, figure):
+def test_a_table_held_open_1000_times_takes_one_tables_memory(mount, keep, figure):
     tree = mount("-o", "ttl=10m")
     pid = tree.stats()["pid"]
     start = time.monotonic()
@@ -43,30 +47,31 @@ def test_a_table_held_open_1000_times_takes_one_tables_memory(mount, figure):
     assert len(table) >= 15 * MEGABYTE
     before = memory(pid)
 
-    def open_1000_times():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))
-        for _ in range(1000):
-            hold_open(tree / TABLE)
-        return memory(pid)
-
-    held = acting_as("nobody", open_1000_times)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+    for _ in range(1000):
+        hold_open(keep, tree / TABLE, NOBODY)
+    held = memory(pid)
     figure("server's MB after one read, and with 1,000 opens", f"{before // MEGABYTE}, {held // MEGABYTE}")
     assert held - before < 1.5 * len(table)
 
 
-def test_reopening_a_changing_table_meets_a_limit_that_spares_other_users(mount, figure):
-    tree = mount("-o", "ttl=0")
+def test_reopening_a_changing_table_meets_a_limit_that_spares_other_users(mount, keep, figure):
+    tree = mount()
     pid = tree.stats()["pid"]
-    most_copies = 40
-
-    def hoard():
-        for copies in range(most_copies):
-            with rig.held("ids", 1, 5000 + copies):
-                if refusal := outcome(hold_open, tree / TABLE):
-                    return copies, refusal, memory(pid)
-        raise AssertionError(f"{most_copies} different copies were granted")
-
-    copies, refusal, used = acting_as("nobody", hoard)
-    figure("hoarding", f"{refusal} after {copies} copies, server at {used // MEGABYTE} MB")
-    assert copies >= 2
-    assert tree.stats()["restarts"] == 0
+    # Every view of the ids at once, so that one dump serves several and the limit is reached sooner.
+    (device,) = set(tree.list("devices")) - set(rig.ADAPTERS)
+    views = [TABLE, "cm", "resources/cm_id", f"devices/{device}/resources/cm_id"]
+    results = collections.Counter()
+    with ThreadPoolExecutor(len(views)) as pool:
+        for change in range(30):
+            with rig.held("ids", 1, 5000 + change):
+                results.update(pool.map(lambda view: outcome(hold_open, keep, tree / view, NOBODY), views))
+            if set(results) != {None}:
+                break
+    copies = results.pop(None)
+    figure("hoarding", f"{set(results)} after {copies} copies, server at {memory(pid) // MEGABYTE} MB")
+    assert set(results) == {"ENOMEM"}
+    assert copies > len(views)
+    assert memory(pid) < 2 * BYTES_PER_USER
+    assert "limit" in tree.read("daemon/log")
+    hold_open(keep, tree / TABLE, ANOTHER_USER)

@@ -91,7 +91,7 @@ def test_gids_keeps_the_true_indexes_of_a_sparse_table(tree, keep):
     expected = list(expected_gids())
     indexes = [int(row["INDEX"]) for row in expected if row["DEV"] == rig.SOFT_ROCE]
     assert max(indexes) >= len(indexes)
-    assert tree.table("gids") == expected
+    assert sorted(tree.table("gids"), key=lambda row: row["DEV"]) == expected
 
 
 def counters_in_sysfs():

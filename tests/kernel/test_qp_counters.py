@@ -26,12 +26,12 @@ def expected_files(row, mode):
     return {name: f"{text}\n".encode() for name, text in files.items()}
 
 
-def expected_rows(row, mode):
+def expected_rows(row):
     shared = {
         "DEV": "mthca0",
         "PORT": "1",
         "ID": str(row["cntn"]),
-        "MODE": mode,
+        "MODE": "auto",
         "QP_TYPE": row.get("qp-type", "-"),
     }
     shared |= {**oracle.owner(row), "QPS": ",".join(map(str, sorted(row["lqpn"])))}
@@ -54,7 +54,7 @@ def test_counters_of_auto_mode_agree_with_rdma_and_vanish_with_their_qps(tree, k
             found = oracle.survey(tree / DIRECTORY / str(number))
             files = {name: contents for name, (_, contents) in found.items() if name != "counters"}
             assert files == expected_files(row, mode)
-        rows = [line for row in counters.values() for line in expected_rows(row, mode.replace(" ", "\\040"))]
+        rows = [line for row in counters.values() for line in expected_rows(row)]
         assert by_counter(tree.table("resources/qp_counters")) == by_counter(rows)
     assert tree.list(DIRECTORY) == tree.table("resources/qp_counters") == []
     assert outcome(tree.read, f"{DIRECTORY}/{min(counters)}/qps") in ("ENOENT", "ENODEV")

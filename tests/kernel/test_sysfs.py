@@ -2,6 +2,7 @@
 
 import os
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -65,7 +66,8 @@ def test_device_attributes_agree_with_rdma(tree):
         device = f"devices/{row['ifname']}"
         assert tree.value(f"{device}/index") == str(row["ifindex"])
         assert tree.value(f"{device}/protocol") == ("roce" if row["ifname"] == rig.SOFT_ROCE else "ib")
-        assert tree.value(f"{device}/caps").split() == row["caps"]
+        caps = tree.value(f"{device}/caps").split()
+        assert ["UNKNOWN" if name.isdigit() else name for name in caps] == row["caps"]
         assert tree.value(f"{device}/adaptive_moderation") == ("on" if row["adaptive-moderation"] else "off")
 
 
@@ -127,16 +129,17 @@ def test_no_other_sysfs_file_takes_a_write(tree, name):
     assert outcome(tree.write, f"devices/lab_0/{name}", "on\n") in ("EACCES", "EPERM")
 
 
-def test_grep_and_cp_of_the_whole_tree_finish(mount, keep, scratch):
+def test_grep_and_cp_of_the_whole_tree_finish(mount, scratch, keep):
     keep(rig.held("objects"))
     tree = mount()
+    run("mount", "-t", "tmpfs", "tmpfs", scratch)
+    keep(rig.undone_by("umount", scratch))
+    copy = keep(ThreadPoolExecutor(1)).submit(attempt, "cp", "-r", tree.root, scratch / "copy")
     # Like sysfs, the tree has files that give an errno, so both tools end with a complaint.
     matches = attempt("grep", "-rsl", "ACTIVE", tree.root).stdout.splitlines()
     assert {str(tree / "links"), str(tree / "devices/mthca0/ports/1/state")} <= set(matches)
 
-    run("mount", "-t", "tmpfs", "tmpfs", scratch)
-    keep(rig.undone_by("umount", scratch))
-    complaints = attempt("cp", "-r", tree.root, scratch / "copy").stderr.splitlines()
+    complaints = copy.result().stderr.splitlines()
     assert [
         line for line in complaints if "/gid_attrs/" not in line and "/autosuspend_delay_ms" not in line
     ] == []

@@ -2,7 +2,6 @@
 
 import contextlib
 import http.client
-import subprocess
 
 import pytest
 
@@ -62,7 +61,7 @@ def scrape(sysfs):
             connection.request("GET", "/metrics")
             return connection.getresponse().read().decode()
 
-    with rig.started("prometheus-node-exporter", *options, stderr=subprocess.DEVNULL):
+    with rig.started("prometheus-node-exporter", *options):
         lines = wait_for(fetch, "node_exporter").splitlines()
     wanted = ("node_infiniband_", "node_scrape_collector_success")
     return dict(line.rsplit(" ", 1) for line in lines if line.startswith(wanted))
