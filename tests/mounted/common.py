@@ -26,10 +26,7 @@ def contents(root):
 
 
 def unreadable(tree):
-    """The files that fail, but for those that fail in sysfs too: unused GIDs, and a rate without a cable."""
-    expected = re.compile(r"/gid_attrs/|/ports/2/rate$")
-    failures = {name: found for name, found in contents(tree.root).items() if isinstance(found, str)}
-    return {name: code for name, code in failures.items() if not (code == "EINVAL" and expected.search(name))}
+    return {name: found for name, found in contents(tree.root).items() if isinstance(found, str)}
 
 
 def table_path(tree, table):

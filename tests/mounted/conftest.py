@@ -45,13 +45,19 @@ def world():
         (root / "reports").chmod(0o1777)
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
             os.environ[f"{sanitizer}_OPTIONS"] = f"log_path={root}/reports/report:print_stacktrace=1"
+        # libfuse frees its copy of the mount point only when it unmounts, which the keeper does instead.
+        (root / "leaks").write_text("leak:fuse_session_mount\n")
+        os.environ["LSAN_OPTIONS"] = f"suppressions={root}/leaks:print_suppressions=0"
         yield root
         run("umount", "--lazy", "/dev/fuse", root)
 
 
 @pytest.fixture(autouse=True)
-def aftermath(world):
-    """Fails a test that leaves a process, a mount or a sanitizer's report, whichever process made it."""
+def aftermath(world, scratch):
+    """Fails a test that leaves a process, a mount or a sanitizer's report, whichever process made it.
+
+    It comes before the removal of `scratch`, which a mount left there would spoil.
+    """
     os.environ[leftovers.MARK] = uuid.uuid4().hex
     before = leftovers.mounts()
     yield

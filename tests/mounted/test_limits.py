@@ -66,7 +66,7 @@ def test_reopening_a_changing_file_stops_at_the_limit_and_starves_nobody_else(sa
 def test_one_user_cannot_take_every_open_file(tree):
     with held_open(tree / PORT / "state", FILES_PER_USER + 1) as (count, refusal):
         assert count == FILES_PER_USER
-        assert refusal in ("EMFILE", "ENFILE")
+        assert refusal == "EMFILE"
         assert tree.value(f"{PORT}/state") == "4: ACTIVE"
 
 

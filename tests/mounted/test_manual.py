@@ -33,8 +33,10 @@ def described_files():
 def test_mandoc_has_no_complaint(page):
     result = attempt("mandoc", "-T", "lint", page, cwd=REPOSITORY / "man")
     # Whether the pages referred to are installed on this machine says nothing about ours.
-    complaints = [line for line in result.stdout.splitlines() if "referenced manual not found" not in line]
-    assert (complaints, result.stderr) == ([], "")
+    about_the_machine = re.compile(r"referenced manual not found|outdated mandoc\.db")
+    assert [
+        line for line in (result.stdout + result.stderr).splitlines() if not about_the_machine.search(line)
+    ] == []
 
 
 def test_every_file_is_described(tree):
@@ -68,8 +70,9 @@ def test_every_column_is_described(tree):
 
 @pytest.mark.parametrize(("program", "page"), [("rdmafs", "rdmafs.8"), ("rdmafs-run", "rdmafs-run.1")])
 def test_every_option_of_help_is_described(program, page):
-    listed = re.findall(r"^  (\S+(?:, \S+)?)", run(program, "--help"), re.MULTILINE)
+    listed = re.findall(r"^  ((?:-\w, )?\S+)", run(program, "--help"), re.MULTILINE)
     options = {re.match(r"[-\w]+", each)[0] for entry in listed for each in entry.split(", ")}
     assert {"--demo", "--help"} < options
-    headings = " ".join(line for line in source(page).splitlines() if line.startswith(".It "))
-    assert options - set(re.findall(r"[-\w]+", re.sub(r"\bFl ", "-", headings))) == set()
+    rendered = re.sub(".\b", "", run("mandoc", "-T", "ascii", REPOSITORY / "man" / page))
+    line_starts = re.findall(r"^ +(?:([-\w]+)\S*, )?([-\w]+)", rendered, re.MULTILINE)
+    assert options - {word for words in line_starts for word in words} == set()

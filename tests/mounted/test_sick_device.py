@@ -104,6 +104,11 @@ def test_a_failing_device_costs_the_others_nothing_and_is_never_shown_as_zero(si
     assert prometheus.values(text, "rdma_stat_total", device="mthca0") == []
 
 
+def test_a_value_fails_at_read_and_not_at_open_as_in_sysfs(sick):
+    with open(sick("fail", "timeout=1m") / SICK, "rb", buffering=0) as counter:
+        assert outcome(counter.read, 64) == "EIO"
+
+
 def test_an_error_is_never_an_empty_table(sick):
     tree = sick("fail", "include=mthca0")
     assert {outcome(tree.read, name) for name in ("counters", "errors", "json/errors.json")} <= {

@@ -124,11 +124,6 @@ def test_attributes_have_the_bytes_of_sysfs(tree):
     assert not (tree / "devices/mlx5_0/ports/1/subnet_prefix").exists()
 
 
-def test_an_attribute_fails_at_read_as_in_sysfs(tree):
-    with open(tree / "devices/mthca0/ports/2/rate", "rb", buffering=0) as rate:
-        assert outcome(rate.read, 64) == "EINVAL"
-
-
 def test_counters_is_the_union_of_both_kinds(tree):
     hardware = set(tree.list(f"{PORT}/hw_counters")) - {"lifespan"}
     assert set(tree.list(f"{PORT}/counters")) > hardware | {"port_xmit_data"} > {"out_of_buffer"}
