@@ -1,3 +1,5 @@
+option(RDMAFS_FUZZ "Build the fuzzer, which needs clang, in place of the unit tests" OFF)
+
 add_library(rdmafs-scenarios STATIC sim/scenarios.cpp)
 target_link_libraries(rdmafs-scenarios PUBLIC rdmafs-netlink)
 
@@ -5,3 +7,7 @@ add_executable(rdmafs-sim sim/rdmafs_sim.cpp)
 target_link_libraries(rdmafs-sim PRIVATE rdmafs-programs rdmafs-scenarios)
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
+if(NOT RDMAFS_FUZZ)
+  add_subdirectory(unit)
+endif()

@@ -1,0 +1,31 @@
+set(targets controls.cpp fuzzer.cpp options.cpp replies.cpp)
+
+if(NOT RDMAFS_FUZZ)
+  # Never built; it puts the files into compile_commands.json, for the linters.
+  add_library(rdmafs-fuzz-targets OBJECT EXCLUDE_FROM_ALL ${targets})
+  return()
+endif()
+
+# The parsers are compiled again, with coverage. Nothing that opens a socket or a file is among them.
+set(parsers
+  formatters/addresses.cpp
+  formatters/commands.cpp
+  formatters/escape.cpp
+  formatters/names.cpp
+  formatters/parse.cpp
+  formatters/resource_tables.cpp
+  formatters/table.cpp
+  mount-helpers/command_line.cpp
+  mount-helpers/options.cpp
+)
+get_target_property(netlink rdmafs-netlink SOURCES)
+list(REMOVE_ITEM netlink transport.cpp)
+list(TRANSFORM netlink PREPEND netlink/)
+list(APPEND parsers ${netlink})
+list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
+
+add_executable(fuzzer ${targets} ${parsers})
+target_link_libraries(fuzzer PRIVATE fmt::fmt PkgConfig::MNL)
+target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -1,0 +1,29 @@
+find_package(Catch2 REQUIRED)
+
+add_executable(unit-tests
+  cache_test.cpp
+  census_test.cpp
+  controls_test.cpp
+  decoding_test.cpp
+  formatting_test.cpp
+  limits_test.cpp
+  monitoring_test.cpp
+  options_test.cpp
+  session_test.cpp
+  rig.cpp
+  wire.cpp
+)
+target_link_libraries(unit-tests PRIVATE rdmafs-programs rdmafs-scenarios)
+# Optimising the tests would take longer than running them.
+target_compile_options(unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
+
+if(TARGET Catch2::Catch2WithMain)
+  target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
+else()
+  file(CONFIGURE OUTPUT main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  target_sources(unit-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
+  target_link_libraries(unit-tests PRIVATE Catch2::Catch2)
+endif()
+target_compile_definitions(unit-tests PRIVATE RDMAFS_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+
+add_test(NAME unit-tests COMMAND unit-tests)

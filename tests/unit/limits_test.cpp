@@ -1,0 +1,176 @@
+#include "fs/fuse/open_files.hpp"
+#include "mount-helpers/keeper.hpp"
+#include "tests/unit/rig.hpp"
+#include "tests/unit/support.hpp"
+
+namespace rdmafs::test {
+namespace {
+
+using namespace std::chrono_literals;
+using fuse::OpenFile;
+using fuse::Snapshot;
+
+constexpr uid_t root = 0;
+constexpr uid_t first_user = 1000;
+constexpr uid_t second_user = 1001;
+
+Strings messages_in(const Journal& journal) {
+    Strings messages = lines_of(journal.log_text());
+    for (std::string& line : messages) {
+        line.erase(0, line.find(' ') + 1);
+    }
+    return messages;
+}
+
+Snapshot text_of(std::size_t bytes) {
+    return {std::make_shared<const std::string>(bytes, 'x')};
+}
+
+struct Opened {
+    Rig rig;
+    std::unique_ptr<fuse::SessionMemory> memory = std::make_unique<fuse::SessionMemory>();
+    fuse::OpenFiles files{
+        rig.state, *memory, {.files_per_user = 4, .files = 6, .bytes_per_user = 20000, .bytes = 30000}};
+
+    OpenFile& open(uid_t user) { return files.open(fuse::NodeId{7}, {user, ThreadId{user}}); }
+
+    int try_open(uid_t user) {
+        return errno_of([&] { open(user); });
+    }
+
+    int try_hold(OpenFile& file, const Snapshot& snapshot) {
+        return errno_of([&] { files.hold(file, snapshot); });
+    }
+};
+
+TEST_CASE("the log folds repeats, and its sink hears ever fewer of them", "[journal]") {
+    Strings heard;
+    Journal journal([&](Severity, const std::string& message) { heard.push_back(message); });
+    for (int repeat = 0; repeat < 7; ++repeat) {
+        journal.log(Severity::error, "again");
+    }
+    journal.log(Severity::notice, "two\nlines");
+    journal.log(Severity::error, "again");
+    CHECK(messages_in(journal) == Strings{"again (7 times)", "two\\012lines", "again"});
+    CHECK(heard == Strings{"again", "again (2 times)", "again (4 times)", "two\\012lines", "again"});
+}
+
+TEST_CASE("the log keeps its newest lines, each of a bounded length", "[journal]") {
+    Journal journal;
+    for (int line = 1; line < 2500; ++line) {
+        journal.log(Severity::notice, std::to_string(line));
+    }
+    journal.log(Severity::notice, std::string(5000, 'x'));
+    const Strings messages = messages_in(journal);
+    REQUIRE(messages.size() == 1000);
+    CHECK(messages.front() == "1501");
+    CHECK(messages[998] == "2499");
+    CHECK(messages.back().size() <= 512);
+    CHECK(messages.back().ends_with("x..."));
+}
+
+TEST_CASE("the newest events are kept whole, and shared by a journal's copies", "[journal]") {
+    Journal journal;
+    const Journal copy = journal;
+    const std::string longest(63, 'n');
+    for (std::uint32_t port = 1; port <= 5000; ++port) {
+        journal.record({.port = PortNumber{port}});
+    }
+    journal.record({.device = longest, .kind = Event::Kind::renamed, .detail = longest + "->" + longest});
+    const std::vector<Event> events = copy.events();
+    REQUIRE(events.size() == 4096);
+    CHECK(events.front().port == PortNumber{5001 - 4096 + 1});
+    CHECK_FALSE(events.front().device.has_value());
+    CHECK(events.back().device == longest);
+    CHECK(events.back().detail == longest + "->" + longest);
+}
+
+TEST_CASE_METHOD(Opened, "open files are limited for each user and for all, but root gets in", "[limits]") {
+    const fuse::Handle first = open(first_user).handle;
+    const auto try_four = [&](uid_t user) {
+        return std::vector<int>{try_open(user), try_open(user), try_open(user), try_open(user)};
+    };
+    CHECK(try_four(first_user) == std::vector<int>{0, 0, 0, EMFILE});
+    CHECK(try_four(second_user) == std::vector<int>{0, 0, ENFILE, ENFILE});
+    CHECK(try_open(first_user) == EMFILE);
+    CHECK(messages_in(rig.state.journal).size() == 2);
+
+    files.close(first);
+    files.close(first);
+    CHECK(try_four(first_user) == std::vector<int>{0, EMFILE, EMFILE, EMFILE});
+    CHECK(try_four(root) == std::vector<int>{0, 0, 0, 0});
+    CHECK(rig.state.session.open_files == 10);
+}
+
+TEST_CASE_METHOD(Opened, "a shared snapshot is paid for once, until its last reader closes", "[limits]") {
+    const Snapshot table = text_of(15000);
+    std::vector<fuse::Handle> handles;
+    for (const uid_t user : {first_user, first_user, first_user, second_user}) {
+        OpenFile& file = open(user);
+        CHECK(try_hold(file, table) == 0);
+        handles.push_back(file.handle);
+    }
+    for (const fuse::Handle handle : handles) {
+        CHECK(rig.state.session.snapshot_bytes == 15000);
+        files.close(handle);
+    }
+    CHECK(rig.state.session.snapshot_bytes == 0);
+    CHECK(table.text.use_count() == 1);
+}
+
+TEST_CASE_METHOD(Opened, "snapshot memory is limited for each user and for all", "[limits]") {
+    OpenFile& large = open(first_user);
+    OpenFile& small = open(first_user);
+    CHECK(try_hold(large, text_of(20001)) == ENOMEM);
+    CHECK(try_hold(large, text_of(20000)) == 0);
+    CHECK(try_hold(large, text_of(20000)) == 0);  // it replaces the last
+    CHECK(try_hold(small, text_of(5000)) == ENOMEM);
+    CHECK(try_hold(small, text_of(100)) == 0);  // values can always be read
+
+    OpenFile& other = open(second_user);
+    CHECK(try_hold(other, text_of(9901)) == ENOMEM);
+    CHECK(try_hold(other, text_of(9900)) == 0);
+    CHECK(try_hold(other, text_of(15000)) == ENOMEM);
+    CHECK(other.snapshot.size() == 9900);
+    CHECK(try_hold(open(root), text_of(20000)) == 0);
+    CHECK(rig.state.session.snapshot_bytes == 50000);
+}
+
+TEST_CASE_METHOD(Opened, "replacing a snapshot that another user holds frees nothing", "[limits]") {
+    const Snapshot shared = text_of(18000);
+    OpenFile& file = open(first_user);
+    files.hold(file, shared);
+    files.hold(open(second_user), shared);
+    CHECK(try_hold(file, text_of(18000)) == ENOMEM);
+}
+
+TEST_CASE_METHOD(Opened, "a successor can tell a finished reader from an interrupted one", "[limits]") {
+    OpenFile& file = open(first_user);
+    files.hold(file, text_of(100));
+    const fuse::Handle never_read = open(first_user).handle;
+
+    fuse::OpenFiles successor(rig.state, *memory, {});
+    CHECK(successor.had_ended(file.handle, 100));
+    CHECK_FALSE(successor.had_ended(file.handle, 99));
+    CHECK_FALSE(successor.had_ended(never_read, 100));
+    CHECK(successor.open(fuse::NodeId{7}, {}).handle > never_read);
+}
+
+TEST_CASE("a crash loop restarts at once, then backs off, and then gives up", "[limits]") {
+    CHECK(restart_delay(0) == Duration());
+    CHECK(restart_delay(50) == Duration());
+    Duration total{};
+    Duration last{};
+    unsigned deaths = 0;
+    for (; deaths < 1000 && restart_delay(deaths); ++deaths) {
+        REQUIRE(*restart_delay(deaths) >= last);
+        total += last = *restart_delay(deaths);
+    }
+    CHECK(deaths < 100);
+    CHECK(last >= 1s);
+    CHECK(total < 1min);
+    CHECK_FALSE(restart_delay(~0U).has_value());
+}
+
+}  // namespace
+}  // namespace rdmafs::test
