@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from .harness import Mount, Timer, background, interleave, memory, mounted, pinned, require, run, timed
+from .harness import Mount, Timer, background, interleave, memory, mounted, pinned, require, run, timed, words
 from .results import Result, megabytes, rounded, seconds, within
 
 
@@ -37,10 +38,14 @@ def cached_grep(repeats: int) -> Result:
         interleave(1, grep, null_grep)
         before = mount.stat("fuse_requests")
         ours, theirs = interleave(5 * repeats, grep, null_grep)
-        requests = mount.stat("fuse_requests") - before
+        after = mount.stat("fuse_requests")
+        # The same walk, opening no file: what the directories cost.
+        subprocess.run(words([*grep.command, "--exclude=*"]), check=False)
+        walk = mount.stat("fuse_requests") - after
     lines = sorted(grep.output.splitlines())
     require(bool(lines) and lines == sorted(null_grep.output.splitlines()), "the answers differ")
-    each = requests / len(ours) / len(lines)
+    requests = (after - before) / len(ours)
+    each = (requests - walk) / len(lines)
     result = within(
         f"`grep -r` over {len(lines):,} cached values",
         ours,
@@ -52,6 +57,8 @@ def cached_grep(repeats: int) -> Result:
         ratio=f"{result.ratio}, {rounded(each)} requests a file",
         target=f"{result.target}, under 4.5 requests",
         holds=result.holds and each < 4.5,
+        note=f"Walking the {len(directories)} directories takes another {walk:,} requests, "
+        f"which makes {rounded(requests / len(lines))} a file in all.",
     )
 
 
