@@ -1,9 +1,9 @@
 # What `cmake --install` installs. The packages made from it are described in packages.cmake.
 
 install(TARGETS rdmafs rdmafs-run)
-install(FILES ${PROJECT_SOURCE_DIR}/man/rdmafs-run.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
-install(FILES ${PROJECT_SOURCE_DIR}/man/rdmafs.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5 OPTIONAL)
-install(FILES ${PROJECT_SOURCE_DIR}/man/rdmafs.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/man/rdmafs-run.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_SOURCE_DIR}/man/rdmafs.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES ${PROJECT_SOURCE_DIR}/man/rdmafs.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/rdmafs)
 install(FILES completion/rdmafs completion/rdmafs-run
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -42,8 +42,9 @@ groups:
         annotations:
           summary: "{{ $labels.counter }} keeps rising on {{ $labels.device }} of {{ $labels.instance }}"
 
+      # Error counters only: port_xmit_wait saturates on a healthy fabric.
       - alert: RdmaCounterSaturated
-        expr: rdma_stat_saturated == 1
+        expr: rdma_stat_saturated == 1 and rdma_errors_total
         for: 5m
         labels:
           severity: warning

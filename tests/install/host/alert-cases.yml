@@ -88,13 +88,19 @@ tests:
           - exp_labels: {severity: warning, instance: n1, device: mlx5_0, port: "1", counter: symbol_error}
             exp_annotations: {summary: symbol_error keeps rising on mlx5_0 of n1}
 
-  - name: a saturated counter fires until it is reset
+  - name: a saturated error counter fires until it is reset; other counters do not
     interval: 1m
     input_series:
       - series: rdma_stat_saturated{instance="n1", device="mlx5_0", port="1", counter="link_downed"}
         values: 1x9 0x9
+      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="link_downed"}
+        values: 255x9 0x9
       - series: rdma_stat_saturated{instance="n1", device="mlx5_0", port="1", counter="symbol_error"}
         values: 0x19
+      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="symbol_error"}
+        values: 3x19
+      - series: rdma_stat_saturated{instance="n1", device="mlx5_0", port="1", counter="port_xmit_wait"}
+        values: 1x19
     alert_rule_test:
       - eval_time: 6m
         alertname: RdmaCounterSaturated
