@@ -30,6 +30,11 @@ struct Chunk {
     bool begins_table = false;
 };
 
+bool is_management_qp(const Attributes& row) {
+    const auto type = row.get<QpType>(Attr::res_type);
+    return type == QpType::smi || type == QpType::gsi;
+}
+
 class Census {
 public:
     Census(Session& session, const TableKind& kind, const TableScope& scope,
@@ -103,11 +108,19 @@ private:
         if (kind_.id != Attr::res_lqpn) {
             return id;
         }
-        // QP 0 and QP 1 exist on every port, and the kernel files them under the port's number.
         constexpr unsigned port_shift = 24;
-        const auto type = row.get<QpType>(Attr::res_type);
-        const bool per_port = type == QpType::smi || type == QpType::gsi;
-        return per_port ? id | (row.get<std::uint32_t>(Attr::port_index).value_or(0) << port_shift) : id;
+        const std::uint32_t port = row.get<std::uint32_t>(Attr::port_index).value_or(0);
+        return management_qps_last_ && is_management_qp(row) ? id | (port << port_shift) : id;
+    }
+
+    // QP 0 and QP 1 exist on every port, so the kernel files them last, under the port's number. Before
+    // Linux 5.11 it filed one port's under their own numbers, and so ahead of other QPs.
+    void note_where_management_qps_are(Bytes first_chunk) {
+        bool seen = false;
+        Attributes(first_chunk).each(kind_.table, kind_.entry, [&](const Attributes& row) {
+            seen |= is_management_qp(row);
+            management_qps_last_ &= !seen || is_management_qp(row);
+        });
     }
 
     [[nodiscard]] bool dumped_all_of(const std::vector<Id>& ids) const {
@@ -150,6 +163,9 @@ private:
     }
 
     Chunk absorb(Bytes payload, bool begins_table) {
+        if (begins_table && kind_.id == Attr::res_lqpn) {
+            note_where_management_qps_are(payload);
+        }
         Chunk chunk{.bytes = payload.size(), .begins_table = begins_table};
         read_chunk(payload, [&](const Attributes& row) {
             const Id id = id_of(row);
@@ -281,9 +297,12 @@ private:
 
     // Returns the ids that are still open.
     std::vector<Id> ask_on_port(const std::vector<Id>& ids, std::optional<PortNumber> port) {
-        std::vector<Message> requests(ids.size(), request().put(Attr::port_index, port));
-        for (std::size_t i = 0; i < ids.size(); ++i) {
-            requests[i].put(kind_.id, static_cast<std::uint32_t>(ids[i]));
+        std::vector<Message> requests;
+        requests.reserve(ids.size());
+        for (const Id id : ids) {
+            requests.emplace_back(request())
+                .put(Attr::port_index, port)
+                .put(kind_.id, static_cast<std::uint32_t>(id));
         }
         const std::vector<int> codes =
             session_.ask_each(requests, [&](const Attributes& row) { keep(row, id_of(row)); });
@@ -291,11 +310,21 @@ private:
         for (std::size_t i = 0; i < ids.size(); ++i) {
             const int code = codes[i];
             if (code == 0 || code == ENOENT || (code == EAGAIN && scope_.filter_by_port)) {
-                gaps_.close(ids[i], ids[i] + 1);
-            } else if (code == EAGAIN || code == EMSGSIZE) {
+                continue;
+            }
+            if (code == EAGAIN || code == EMSGSIZE) {
                 open.push_back(ids[i]);
             } else {
                 throw Error::system(code, "asking for object " + std::to_string(ids[i]));
+            }
+        }
+        if (open.empty() && ids.back() - ids.front() + 1 == ids.size()) {
+            gaps_.close(ids.front(), ids.back() + 1);
+            return open;
+        }
+        for (const Id id : ids) {
+            if (!std::binary_search(open.begin(), open.end(), id)) {
+                gaps_.close(id, id + 1);
             }
         }
         return open;
@@ -311,6 +340,7 @@ private:
     std::vector<Id> dumped_;  // in this pass, sorted; kept only where it is used
     std::optional<std::uint64_t> count_at_start_;
     bool counted_ = false;
+    bool management_qps_last_ = true;
     std::uint64_t kept_ = 0;
     Id highest_ = 0;
     Id walked_to_ = 0;

@@ -1,5 +1,7 @@
 #include "netlink/controls.hpp"
 
+#include <algorithm>
+
 #include "netlink/error.hpp"
 
 namespace rdmafs::netlink {
@@ -79,18 +81,19 @@ void bind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> cou
     }
 }
 
-void unbind_qp(Session& session, PortId port, Qpn qp) {
-    const auto counter = counter_of(session, port, qp);
+void unbind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> counter) {
+    counter = counter ? counter : counter_of(session, port, qp);
     if (!counter) {
         throw qp_is_missing(session, port, qp)
             ? Error(ENOENT, "there is no such QP")
             : Error(EINVAL, "the QP is not bound to a counter on this port");
     }
-    send_explained(session,
-                   qp_statistics_request(Command::stat_del, port)
-                       .put(Attr::stat_counter_id, *counter)
-                       .put(Attr::res_lqpn, qp),
-                   {unprivileged, {EINVAL, "QPs can be unbound only in manual mode"}});
+    send_explained(
+        session,
+        qp_statistics_request(Command::stat_del, port)
+            .put(Attr::stat_counter_id, *counter)
+            .put(Attr::res_lqpn, qp),
+        {unprivileged, {EINVAL, "the port is not in manual mode, or the QP is not on that counter"}});
 }
 
 void set_optional_counter(Session& session, PortId port, std::string_view name, Switch state) {

@@ -128,10 +128,17 @@ std::vector<Object> query_objects(Session& session, const TableScope& scope) {
     std::vector<Object> objects;
     take_census(session, Object::kind, scope,
                 [&](const Attributes& row) { objects.push_back(Object::decode(row)); });
-    const auto before = [](const Object& left, const Object& right) { return left.order() < right.order(); };
-    if (!std::is_sorted(objects.begin(), objects.end(), before)) {
-        std::stable_sort(objects.begin(), objects.end(), before);
-    }
+    // Nearly all arrive in order. Placing the rest in a large table takes long enough to look like a stall.
+    auto before = [&session, compared = std::size_t{0}](const Object& left, const Object& right) mutable {
+        constexpr std::size_t between_signs_of_life = 1024;
+        if (++compared % between_signs_of_life == 0) {
+            session.report_progress();
+        }
+        return left.order() < right.order();
+    };
+    const auto stragglers = std::is_sorted_until(objects.begin(), objects.end(), std::ref(before));
+    std::stable_sort(stragglers, objects.end(), std::ref(before));
+    std::inplace_merge(objects.begin(), stragglers, objects.end(), std::ref(before));
     return objects;
 }
 

@@ -60,7 +60,6 @@ public:
             if (unread_.empty()) {
                 unread_ = Bytes(buffer_).first(transport_->receive(buffer_));
                 primed_ = true;
-                observe_(0);
             }
             if (const ReceivedMessage message = take_message(unread_); message.sequence == sequence) {
                 return message;
@@ -172,6 +171,7 @@ std::optional<Bytes> Session::Dump::next() {
         return std::nullopt;
     }
     const ReceivedMessage message = channel_->receive(sequence_);
+    session_.report_progress();
     if (!is_status(message)) {
         return message.payload;
     }

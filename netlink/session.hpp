@@ -16,7 +16,7 @@ class Session {
     class Channel;
 
 public:
-    // Told how many requests each send carries, and told 0 after each receive.
+    // Told how many requests each send carries, and told 0 at any other sign of progress.
     using Observer = std::function<void(std::size_t requests)>;
     using ReplyHandler = std::function<void(const Attributes&)>;
 
@@ -59,6 +59,8 @@ public:
 
     // Whether the kernel has this dump at all. No device is named, so no driver is called.
     bool can_dump(Command command);
+
+    void report_progress() const { observe_(0); }
 
 private:
     std::unique_ptr<Channel> take_channel(std::size_t chunk_size);

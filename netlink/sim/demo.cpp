@@ -127,7 +127,7 @@ void listen(Device& device, const Owner& owner, const SocketAddress& address) {
 struct Connection {
     Owner owner;
     std::optional<ObjectId> pd;
-    std::uint32_t qpn;
+    std::uint32_t qpn = 0;
     SocketAddress source;
     SocketAddress destination;
 };

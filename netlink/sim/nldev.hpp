@@ -7,7 +7,7 @@ namespace rdmafs::sim {
 
 struct Request {
     Kernel& kernel;
-    netlink::Command command;
+    netlink::Command command{};
     netlink::Attributes attributes;
 
     [[nodiscard]] Device& device() const;
