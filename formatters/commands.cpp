@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
+#include "formatters/escape.hpp"
 #include "formatters/parse.hpp"
 #include "netlink/error.hpp"
 
@@ -14,8 +17,8 @@ using Words = std::vector<std::string>;
 
 [[noreturn]] void reject(std::string_view written, std::string_view expected) {
     constexpr std::size_t shown = 60;
-    throw Error(EINVAL, fmt::format("\"{}\" is not understood; write {}", trimmed(written).substr(0, shown),
-                                    expected));
+    throw Error(EINVAL, fmt::format("\"{}\" is not understood; write {}",
+                                    printable(trimmed(written).substr(0, shown)), expected));
 }
 
 // Lower-case words; a comma is a word of its own. A newline inside stays in its word, and spoils it.
@@ -35,7 +38,7 @@ Words words_of(std::string_view written) {
 }
 
 std::optional<std::uint32_t> number_up_to(std::string_view word, std::uint32_t limit) {
-    const auto number = parse_number(word);
+    const auto number = word == trimmed(word) ? parse_number(word) : std::nullopt;
     return number && *number <= limit ? std::optional(static_cast<std::uint32_t>(*number)) : std::nullopt;
 }
 
@@ -66,24 +69,38 @@ AutoMask parse_counter_mode(std::string_view written) {
 }
 
 BindingCommand parse_binding(std::string_view written) {
+    using Verb = BindingCommand::Verb;
+    // Q and C stand for the numbers. The longer forms are rdma's.
+    constexpr std::array<std::pair<std::string_view, Verb>, 7> forms{{
+        {"bind Q", Verb::bind},
+        {"bind Q C", Verb::bind},
+        {"bind lqpn Q", Verb::bind},
+        {"bind lqpn Q cntn C", Verb::bind},
+        {"unbind Q", Verb::unbind},
+        {"unbind lqpn Q", Verb::unbind},
+        {"unbind cntn C lqpn Q", Verb::unbind},
+    }};
     constexpr std::uint32_t max_qpn = 0xffffff;
-    constexpr std::string_view expected = "bind QPN, bind QPN COUNTER or unbind QPN, with a QPN below 2^24";
-    Words words = words_of(written);
-    // rdma's spelling: "bind lqpn 7 cntn 2".
-    if (words.size() == 3 && words[1] == "lqpn") {
-        words = {words[0], words[2]};
-    } else if (words.size() == 5 && words[1] == "lqpn" && words[3] == "cntn") {
-        words = {words[0], words[2], words[4]};
+    const Words words = words_of(written);
+    for (const auto& [form, verb] : forms) {
+        BindingCommand command{verb};
+        const auto fits = [&command](const std::string& word, std::string_view expected) {
+            const auto number = number_up_to(word, expected == "Q" ? max_qpn : ~0U);
+            if (number && expected == "Q") {
+                command.qp = Qpn{*number};
+            } else if (number && expected == "C") {
+                command.counter = CounterId{*number};
+            } else {
+                return word == expected;
+            }
+            return true;
+        };
+        const auto pattern = split(form, ' ');
+        if (std::equal(words.begin(), words.end(), pattern.begin(), pattern.end(), fits)) {
+            return command;
+        }
     }
-    const auto qpn = words.size() >= 2 ? number_up_to(words[1], max_qpn) : std::nullopt;
-    if (qpn && words.size() == 2 && (words[0] == "bind" || words[0] == "unbind")) {
-        return {words[0] == "bind" ? BindingCommand::Verb::bind : BindingCommand::Verb::unbind, Qpn{*qpn}};
-    }
-    const auto counter = words.size() == 3 ? number_up_to(words[2], ~0U) : std::nullopt;
-    if (qpn && counter && words[0] == "bind") {
-        return {BindingCommand::Verb::bind, Qpn{*qpn}, CounterId{*counter}};
-    }
-    reject(written, expected);
+    reject(written, "bind QPN, bind QPN COUNTER or unbind QPN, with a QPN below 2^24");
 }
 
 Switch parse_switch(std::string_view written) {

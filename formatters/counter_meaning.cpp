@@ -67,19 +67,20 @@ constexpr std::array<TrafficSource, 7> traffic_sources{{
     {{}, {}, {"rx_pkt"}, {"tx_pkt"}},                                              // hns
 }};
 
-// "tcpRetransSegs" and "tcp_retrans_segs" both become "_tcp_retrans_segs_".
+// "RxTIDInvalid0" becomes "_rx_tid_invalid_0_".
 std::string words_in(std::string_view name) {
+    const auto is = [name](int (*kind)(int), std::size_t at) {
+        return at < name.size() && kind(static_cast<unsigned char>(name[at])) != 0;
+    };
     std::string words = "_";
-    unsigned char before = 0;
-    for (const char byte : name) {
-        const auto c = static_cast<unsigned char>(byte);
-        if (std::isupper(c) != 0 && (std::islower(before) != 0 || std::isdigit(before) != 0)) {
+    for (std::size_t at = 0; at < name.size(); ++at) {
+        const bool capital_starts = is(::isupper, at) && (!is(::isupper, at - 1) || is(::islower, at + 1));
+        if (words.back() != '_' && (capital_starts || is(::isdigit, at) != is(::isdigit, at - 1))) {
             words += '_';
         }
-        words += std::isalnum(c) != 0 ? static_cast<char>(std::tolower(c)) : '_';
-        before = c;
+        words += is(::isalnum, at) ? name[at] : '_';
     }
-    return words + '_';
+    return lower_case(words) + '_';
 }
 
 std::optional<std::uint64_t> total(const Readings& readings, Sum TrafficSource::*quantity) {
@@ -116,12 +117,16 @@ const Reading* find_reading(const Readings& readings, std::string_view name) {
     return found == readings.end() ? nullptr : &*found;
 }
 
+bool is_pma_traffic(std::string_view name) {
+    return name.find("_data") != std::string_view::npos || name.find("_packets") != std::string_view::npos;
+}
+
 bool is_gauge(std::string_view name) {
     return name.starts_with("active_") || name.starts_with("watermark_") || name == "db_fifo_register";
 }
 
 bool is_error_counter(std::string_view name) {
-    // Whole words, checked against the counters of mlx4, mlx5, bnxt_re, efa, irdma, rxe, hns and erdma.
+    // Whole words, checked against the counters of mlx4, mlx5, bnxt_re, efa, irdma, rxe, hns, erdma and hfi1.
     static const std::vector<std::string_view> signs = split(
         "_err_ _errs_ _error_ _errors_ _drop_ _drops_ _dropped_ _discard_ _discards_ _downed_ _link_down_ "
         "_retrans_ _retransmits_ _retry_ _retries_ _timeout_ _timeouts_ _nak_ _naks_ _rnr_ _oos_ _out_of_ "
@@ -129,7 +134,7 @@ bool is_error_counter(std::string_view name) {
         "_ovf_ "
         "_overflow_ _overrun_ _unsup_ _unaligned_ _icrc_ _truncated_ _no_routes_ _no_completion_ "
         "_unresponsive_ "
-        "_impaired_ _sq_num_ _rq_num_ _cqovf_",
+        "_impaired_ _sq_num_ _rq_num_ _cqovf_ _dscd_ _crc_ _resend_ _time_out_ _ovr_ _underrun_ _inval_",
         ' ');
     const std::string words = words_in(name);
     return !is_gauge(name) && std::any_of(signs.begin(), signs.end(), [&](std::string_view sign) {

@@ -17,6 +17,7 @@ struct Reading {
     std::string name;
     std::optional<std::uint64_t> value;  // absent if the file failed, or held no number
     Source source = Source::driver;
+    bool failed = false;
 };
 
 using Readings = std::vector<Reading>;
@@ -31,6 +32,9 @@ struct TrafficTotals {
 namespace text {
 
 const Reading* find_reading(const Readings& readings, std::string_view name);
+
+// Whether a PMA counter is one of those that count traffic, which a separate query reads.
+bool is_pma_traffic(std::string_view name);
 
 bool is_gauge(std::string_view name);
 bool is_error_counter(std::string_view name);

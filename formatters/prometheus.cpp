@@ -135,10 +135,10 @@ std::string prometheus_metrics(const std::vector<DeviceHealth>& devices) {
     for (const DeviceHealth& health : devices) {
         const Device& device = *health.device;
         const Labels labels(device);
-        const auto node_guid = device.node_guid ? std::optional(guid(*device.node_guid)) : std::nullopt;
+        const auto node_guid = health.node_guid ? std::optional(guid(*health.node_guid)) : std::nullopt;
         out.add(device_info,
                 labels.with("node_guid", node_guid)
-                    .with("firmware", device.firmware)
+                    .with("firmware", health.firmware)
                     .with("protocol", device.protocol),
                 1);
         out.add(device_readable, labels, health.readable ? 1 : 0);

@@ -18,22 +18,22 @@ struct GidRow {
     const GidEntry& entry;
 };
 
-// Sysfs has one name for InfiniBand and RoCE v1; the link layer tells them apart.
+// Sysfs says "IB/RoCE v1" of every GID that is not RoCE v2.
 Cell gid_type(const GidRow& row) {
-    if (row.port.infiniband) {
-        return "IB";
+    if (row.entry.type == "RoCE v2") {
+        return "v2";
     }
-    if (row.entry.type == "IB/RoCE v1") {
-        return "v1";
+    switch (row.port.fabric) {
+        case Fabric::infiniband: return "IB";
+        case Fabric::iwarp: return "iWARP";
+        case Fabric::roce: return row.entry.type == "IB/RoCE v1" ? Cell("v1") : Cell(row.entry.type);
+        default: return {};
     }
-    return row.entry.type == "RoCE v2" ? Cell("v2") : Cell(row.entry.type);
 }
 
-// Only a RoCE GID is an IP address. iWARP puts a MAC address there, and has no interface for it.
+// Only a RoCE GID is an IP address.
 Cell gid_address(const GidRow& row) {
-    const bool ends_in_zeros = guid_in(row.entry.gid) == Guid{0};
-    const bool mapped_ipv4 = ip_address(row.entry.gid).find(':') == std::string::npos;
-    const bool is_address = !row.port.infiniband && !ends_in_zeros && (row.entry.netdev || mapped_ipv4);
+    const bool is_address = row.port.fabric == Fabric::roce || row.entry.type == "RoCE v2";
     return is_address ? Cell(ip_address(row.entry.gid)) : Cell();
 }
 
@@ -54,7 +54,7 @@ Columns<CounterRow> counter_columns() {
 }
 
 Cell saturated(const CounterRow& row) {
-    if (row.reading == nullptr) {
+    if (row.reading == nullptr || !row.reading->value) {
         return {};
     }
     return saturation(*row.reading).value_or(false) ? "yes" : "no";
@@ -115,7 +115,7 @@ std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
     Table table(format, columns);
     for (const CounterSet& set : sets) {
         for (const Reading& reading : set.readings) {
-            if (reading.value.value_or(0) != 0 && is_error_counter(reading.name)) {
+            if (reading.value != 0U && is_error_counter(reading.name)) {  // unknown is not zero
                 table.add({set, &reading});
             }
         }

@@ -33,10 +33,12 @@ struct GidEntry {
     std::optional<std::string> netdev;
 };
 
+enum class Fabric { unknown, infiniband, roce, iwarp };
+
 struct PortGids {
     const Device* device = nullptr;
     PortNumber port{};
-    bool infiniband = false;
+    Fabric fabric = Fabric::unknown;
     std::vector<GidEntry> entries;
 };
 
@@ -82,6 +84,8 @@ struct DeviceHealth {
     std::vector<CounterSet> counters;
     std::vector<PortMode> modes;
     Counters resources;
+    std::optional<Guid> node_guid;
+    std::optional<std::string> firmware;
 };
 
 }  // namespace rdmafs

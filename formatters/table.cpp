@@ -10,6 +10,9 @@
 namespace rdmafs::text {
 namespace {
 
+// Any user can make one list of QPs kilobytes long, and many rows that would be padded to match it.
+constexpr std::size_t longest_aligned_field = 72;
+
 void append_cell(std::string& out, const Cell& cell, std::string_view absent,
                  void (*append_text)(std::string&, std::string_view)) {
     const Cell::Value& value = cell.value();
@@ -42,17 +45,22 @@ std::string decimal(double number) {
     return text;
 }
 
-Grid::Grid(std::vector<std::size_t> minimum_widths) : widths_(std::move(minimum_widths)) {}
+Grid::Grid(std::vector<std::size_t> minimum_widths, std::size_t longest_aligned)
+    : widths_(std::move(minimum_widths)), longest_aligned_(longest_aligned) {}
 
 void Grid::end_field() {
     const std::size_t length = fields_.size() - field_start_;
     fields_ += '\n';
     field_start_ = fields_.size();
     if (column_ + 1 < widths_.size()) {
-        widths_[column_] = std::max(widths_[column_], length + 1);
+        if (length > longest_aligned_) {
+            unaligned_bytes_ += length + 1;
+        } else {
+            widths_[column_] = std::max(widths_[column_], length + 1);
+        }
         ++column_;
     } else {
-        last_column_bytes_ += std::max(widths_.back(), length) + 1;
+        unaligned_bytes_ += std::max(widths_.back(), length) + 1;
         column_ = 0;
         ++rows_;
     }
@@ -63,25 +71,26 @@ std::string Grid::finish() const {
     for (std::size_t column = 0; column + 1 < widths_.size(); ++column) {
         leading_width += widths_[column];
     }
-    std::string out(rows_ * leading_width + last_column_bytes_, ' ');
+    std::string out(rows_ * leading_width + unaligned_bytes_, ' ');
     auto from = fields_.begin();
     auto to = out.begin();
     for (std::size_t row = 0; row < rows_; ++row) {
-        for (const std::size_t width : widths_) {
+        for (const std::size_t& width : widths_) {
             const auto column_end = to + static_cast<std::ptrdiff_t>(width);
             for (; *from != '\n'; ++from, ++to) {
                 *to = *from;
             }
             ++from;
-            to = std::max(to, column_end);
+            to = std::max(&width == &widths_.back() ? to : to + 1, column_end);
         }
         *to++ = '\n';
     }
+    out.erase(to, out.end());
     return out;
 }
 
 TableWriter::TableWriter(Format format, const std::vector<std::string_view>& headers)
-    : format_(format), grid_(std::vector<std::size_t>(headers.size())) {
+    : format_(format), grid_(std::vector<std::size_t>(headers.size()), longest_aligned_field) {
     for (const std::string_view header : headers) {
         grid_.text() += header;
         grid_.end_field();

@@ -64,7 +64,8 @@ using Columns = std::vector<Column<Row>>;
 // Collects fields, row by row, and pads them once every width is known. Only the text is kept.
 class Grid {
 public:
-    explicit Grid(std::vector<std::size_t> minimum_widths);
+    // A field beyond `longest_aligned` shifts the rest of its row instead of widening every row.
+    explicit Grid(std::vector<std::size_t> minimum_widths, std::size_t longest_aligned = SIZE_MAX);
 
     // Append a field to this, then call end_field().
     std::string& text() { return fields_; }
@@ -75,11 +76,12 @@ public:
 
 private:
     std::vector<std::size_t> widths_;
+    std::size_t longest_aligned_;
     std::string fields_;  // each ends in a newline
     std::size_t field_start_ = 0;
     std::size_t column_ = 0;
     std::size_t rows_ = 0;
-    std::size_t last_column_bytes_ = 0;
+    std::size_t unaligned_bytes_ = 0;  // of the last column, and of overlong fields
 };
 
 class TableWriter {

@@ -159,7 +159,7 @@ Snapshot Filesystem::take_snapshot(View& view, KnownNode& known) {
 
 // Opening a value asks the kernel nothing. But unless the size that the kernel has cached is known to
 // be right, an fstat must come to us. Dropping attributes alone takes no lock that a reader could hold.
-Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) {
+Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) const {
     Snapshot snapshot;
     view.cached_only = true;
     try {
@@ -230,7 +230,7 @@ const Snapshot* Filesystem::snapshot_to_read(View& view, fuse_req_t request, Nod
             files_.hold(*file, std::move(snapshot));
         }
     }
-    file->unread = false;
+    file->unread &= offset > 0;  // tac comes to the start last
     return &file->snapshot;
 }
 

@@ -27,7 +27,7 @@ private:
     void write(fuse_req_t request, NodeId id, std::string bytes, Handle handle);
 
     static Snapshot take_snapshot(View& view, KnownNode& known);
-    Snapshot peek_at_value(View& view, KnownNode& known);
+    Snapshot peek_at_value(View& view, KnownNode& known) const;
     const Snapshot* snapshot_to_read(View& view, fuse_req_t request, NodeId id, std::uint64_t offset,
                                      Handle handle);
     [[nodiscard]] bool is_still_good(const OpenFile& file, tree::Kind kind) const;

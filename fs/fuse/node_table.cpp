@@ -74,7 +74,6 @@ KnownNode& NodeTable::find(View& view, NodeId id) {
     return remember(id, passed->second);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
 void NodeTable::walk(View& view, NodeId directory_id, const tree::Node& directory, NodeId wanted,
                      Tally& tally) {
     std::vector<tree::Node> children;
@@ -82,7 +81,7 @@ void NodeTable::walk(View& view, NodeId directory_id, const tree::Node& director
     for (const tree::Node& child : children) {
         passed_.insert_or_assign(id_of(directory_id, child), child);
     }
-    view.each(children, [&](const tree::Node& child) {  // NOLINT(misc-no-recursion)
+    view.each(children, [&](const tree::Node& child) {
         const NodeId id = id_of(directory_id, child);
         const bool on_the_way =
             scope_of(id) == scope_of(wanted) || (directory_id == NodeId::root && child.name == "devices");

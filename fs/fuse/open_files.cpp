@@ -88,16 +88,16 @@ OpenFile* OpenFiles::opened_by(ThreadId thread, NodeId node) {
 }
 
 void OpenFiles::hold(OpenFile& file, Snapshot snapshot) {
-    // A user at the limit can still read values, and the log that says what is wrong.
+    // A user at the limit can still read values.
     constexpr std::uint64_t always_allowed = 4096;
     if (!snapshot) {
         return;
     }
     const uid_t user = file.opener.user;
     Account& account = accounts_[user];
-    const bool frees_the_last = file.snapshot && account.holds[identity_of(file.snapshot)] == 1;
-    const std::uint64_t replaced = frees_the_last ? bytes_in(file.snapshot) : 0;
     const auto exceeds = [&](const Account& payer, std::uint64_t limit) {
+        const bool frees_the_last = file.snapshot && payer.holds.at(identity_of(file.snapshot)) == 1;
+        const std::uint64_t replaced = frees_the_last ? bytes_in(file.snapshot) : 0;
         const std::uint64_t bytes = bytes_in(snapshot);
         return bytes > always_allowed && !payer.holds.contains(identity_of(snapshot)) &&
                payer.bytes + bytes > limit + replaced;

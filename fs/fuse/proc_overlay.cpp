@@ -19,11 +19,18 @@ constexpr double unchanging = 86400;
 
 class Overlay {
 public:
+    explicit Overlay(std::vector<std::string> directories) : names_(std::move(directories)) {
+        names_.insert(names_.end(), {real_proc_directory, tree::run_tree_directory});
+        mount_points_ = names_.size();
+        names_.emplace_back("rdma_cm");
+    }
+
     static Overlay& of(fuse_req_t request) { return *static_cast<Overlay*>(fuse_req_userdata(request)); }
 
     void lookup(fuse_req_t request, fuse_ino_t parent, const std::string& name) {
         struct stat ignored {};
-        const bool ours = std::count(names_.begin(), names_.begin() + own_names, name) > 0;
+        const bool ours =
+            name == real_proc_directory || name == tree::run_tree_directory || name == "rdma_cm";
         if (parent != FUSE_ROOT_ID || (!ours && lstat(("/proc/" + name).c_str(), &ignored) != 0)) {
             fuse_reply_err(request, ENOENT);
             return;
@@ -38,10 +45,10 @@ public:
         fuse_reply_entry(request, &entry);
     }
 
-    static struct stat attributes(fuse_ino_t id) {
+    [[nodiscard]] struct stat attributes(fuse_ino_t id) const {
         struct stat status {};
         status.st_ino = id;
-        status.st_mode = id <= FUSE_ROOT_ID + mount_points ? S_IFDIR | 0555 : S_IFLNK | 0777;
+        status.st_mode = id <= FUSE_ROOT_ID + mount_points_ ? S_IFDIR | 0555 : S_IFLNK | 0777;
         status.st_nlink = 1;
         status.st_uid = geteuid();
         status.st_gid = getegid();
@@ -54,10 +61,11 @@ public:
         if (name == "rdma_cm") {
             return join_path(tree::run_tree_directory, "cm");
         }
-        if (name == "self") {  // programs read this link to learn their pid
+        if (name == "self" || name == "thread-self") {  // programs read these links to learn their ids
             const ThreadId caller{static_cast<std::uint32_t>(fuse_req_ctx(request)->pid)};
             if (const Processes found = find_processes(proc_, {caller}, ProcessDetail::pid); !found.empty()) {
-                return std::to_string(raw(found.begin()->second.pid));
+                return std::to_string(raw(found.begin()->second.pid)) +
+                       (name == "self" ? "" : "/task/" + std::to_string(raw(caller)));
             }
         }
         return join_path(real_proc_directory, name);
@@ -92,9 +100,6 @@ public:
     }
 
 private:
-    static constexpr fuse_ino_t mount_points = 2;
-    static constexpr std::ptrdiff_t own_names = 3;
-
     fuse_ino_t id_of(const std::string& name) {
         if (const auto pid = text::parse_number(name)) {
             return first_process + *pid;
@@ -108,19 +113,32 @@ private:
     }
 
     DirectoryTree proc_{"/proc"};
-    std::vector<std::string> names_{real_proc_directory, tree::run_tree_directory, "rdma_cm"};
+    std::vector<std::string> names_;  // mount points first
+    std::size_t mount_points_ = 0;
     std::map<fuse_ino_t, std::string> listing_;
 };
 
 }  // namespace
 
-void serve_proc_overlay(UniqueFd connection) {
+std::vector<std::string> proc_directories() {
+    std::vector<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        std::string name = entry.path().filename();
+        std::error_code ignored;
+        if (!text::parse_number(name) && std::filesystem::is_directory(entry.symlink_status(ignored))) {
+            names.push_back(std::move(name));
+        }
+    }
+    return names;
+}
+
+void serve_proc_overlay(UniqueFd connection, const std::vector<std::string>& directories) {
     fuse_lowlevel_ops operations{};
     operations.lookup = [](fuse_req_t request, fuse_ino_t parent, const char* name) {
         Overlay::of(request).lookup(request, parent, name);
     };
     operations.getattr = [](fuse_req_t request, fuse_ino_t id, fuse_file_info*) {
-        const struct stat status = Overlay::attributes(id);
+        const struct stat status = Overlay::of(request).attributes(id);
         fuse_reply_attr(request, &status, unchanging);
     };
     operations.readlink = [](fuse_req_t request, fuse_ino_t id) {
@@ -128,7 +146,7 @@ void serve_proc_overlay(UniqueFd connection) {
     };
     operations.readdir = [](fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset,
                             fuse_file_info*) { Overlay::of(request).list(request, id, size, offset); };
-    Overlay overlay;
+    Overlay overlay(directories);
     fuse_session_loop(adopt_connection(std::move(connection), operations, &overlay).get());
 }
 

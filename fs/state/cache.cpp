@@ -187,18 +187,18 @@ void Cache::land(Flight& flight, std::optional<Answer> answer) {
 Duration Cache::lifetime(Keep keep) const {
     const Duration ttl = environment_.settings.ttl;
     if (keep == Keep::long_term) {
-        return 1min;
+        return 10min;
     }
     return keep == Keep::structure && ttl > Duration() ? std::max<Duration>(ttl, 1s) : ttl;
 }
 
 void Cache::remember(const Flight& flight, const std::shared_ptr<const Answer>& answer) {
     Entry& entry = entries_[flight.key];
-    const int code = answer->error ? answer->error->code() : 0;
+    const std::optional<Error>& trouble = answer->error ? answer->error : answer->setback;
+    const int code = trouble ? trouble->code() : 0;
     if (std::exchange(entry.logged_errno, code) != code) {
-        journal_.log(
-            answer->error ? Severity::error : Severity::notice,
-            fmt::format("{}: {}", flight.subject, answer->error ? answer->error->what() : "readable again"));
+        journal_.log(trouble ? Severity::error : Severity::notice,
+                     fmt::format("{}: {}", flight.subject, trouble ? trouble->what() : "readable again"));
     }
     entry.failures = answer->error ? entry.failures + 1 : 0;
     counts_.failures += answer->error ? 1U : 0U;
@@ -212,7 +212,7 @@ std::optional<TimePoint> Cache::sweep() {
     std::optional<TimePoint> next;
     std::erase_if(entries_, [&](const auto& item) {
         const Entry& entry = item.second;
-        if (entry.failures > 0) {
+        if (entry.logged_errno != 0) {
             return entry.expires + failure_memory <= now;
         }
         if (entry.expires > now && entry.keep != Keep::long_term) {

@@ -39,9 +39,9 @@ std::optional<std::string> unless_empty(std::string_view text) {
 }  // namespace
 
 struct Journal::Memory {
-    std::uint64_t restarts;
-    Ring<LogRecord, max_log_lines> log;
-    Ring<EventRecord, max_events> events;
+    std::uint64_t restarts = 0;
+    Ring<LogRecord, max_log_lines> log{};
+    Ring<EventRecord, max_events> events{};
 };
 
 Journal::Journal(Sink sink) : sink(std::move(sink)), memory_(map_shared<Memory>()) {}

@@ -29,6 +29,7 @@ Answer answer_for(const Flight& flight, const Fetch& fetch, Probe& probe) {
     } catch (const std::exception& error) {
         answer.error = Error(EIO, error.what());
     }
+    answer.setback = std::exchange(probe.setback, std::nullopt);
     return answer;
 }
 

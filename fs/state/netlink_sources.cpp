@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace rdmafs::source {
 namespace {
 
@@ -63,24 +65,20 @@ const Device& device(View& view, DeviceIndex index) {
 }
 
 const Features& features(View& view) {
-    const std::vector<Device>& all = devices(view);
-    const Question question{nullptr, all.empty() ? "features, without a device" : "features", Lane::names,
-                            Keep::long_term};
-    return view.ask(question, [&all](Probe& probe) {
-        for (const Device& device : all) {
-            try {
-                return netlink::probe_features(probe.rdma, device.index);
-            } catch (const Error& error) {
-                if (!error.is_removal()) {
-                    throw;
-                }
+    for (const Device& device : devices(view)) {
+        try {
+            return view.ask(
+                {nullptr, "features, seen on device " + std::to_string(raw(device.index)), Lane::names,
+                 Keep::long_term},
+                [&device](Probe& probe) { return netlink::probe_features(probe.rdma, device.index); });
+        } catch (const Error& error) {
+            if (!error.is_removal()) {
+                throw;
             }
         }
-        if (!all.empty()) {
-            throw Error::device_removed();
-        }
-        return netlink::probe_features(probe.rdma, std::nullopt);
-    });
+    }
+    return view.ask({nullptr, "features", Lane::names, Keep::long_term},
+                    [](Probe& probe) { return netlink::probe_features(probe.rdma, std::nullopt); });
 }
 
 const SystemSettings& system(View& view) {

@@ -5,6 +5,7 @@
 
 #include "fs/state/host/host.hpp"
 #include "fs/state/settings.hpp"
+#include "netlink/error.hpp"
 #include "netlink/session.hpp"
 
 namespace rdmafs {
@@ -25,6 +26,8 @@ public:
 
     Environment& environment;
     netlink::Session rdma;
+    // Set by a query that succeeded only in part, for the log.
+    std::optional<Error> setback;
 
     // Each sign of life goes there, and puts off the deadline of those who wait.
     void report_progress_to(std::atomic<TimePoint>* progress) { progress_ = progress; }

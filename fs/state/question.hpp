@@ -33,7 +33,7 @@ enum class Lane : std::uint8_t {
 enum class Keep : std::uint8_t {
     ttl,
     structure,  // which files exist: at least a second
-    long_term,  // what the kernel can do: a minute
+    long_term,  // what the kernel can do: ten minutes
     once,       // for the asker alone
     command,    // the same, and it outdates every earlier answer about the device
 };
@@ -54,6 +54,7 @@ struct Answer {
     std::optional<Error> error;
     Serial asked{};
     std::uint64_t inputs = 0;
+    std::optional<Error> setback;  // see Probe
 };
 
 // Thrown by a step that needs an answer which is on its way. The step runs again when it has arrived.

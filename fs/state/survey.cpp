@@ -32,9 +32,27 @@ std::optional<Enum> saved_state(View& view, const Device& device, const std::str
     return number ? std::optional(Enum{*number}) : std::nullopt;
 }
 
+std::optional<std::string> sysfs_word(View& view, const Device& device, const std::string& path) {
+    const auto word = source::sysfs_value(view, device, path);
+    return word ? std::optional<std::string>(*word) : std::nullopt;
+}
+
 std::optional<std::string> link_layer(View& view, const Device& device, PortNumber port) {
-    const auto layer = source::sysfs_value(view, device, port_path(port, "link_layer"));
-    return layer ? std::optional<std::string>(*layer) : std::nullopt;
+    return sysfs_word(view, device, port_path(port, "link_layer"));
+}
+
+std::optional<Guid> node_guid(View& view, const Device& device) {
+    return device.node_guid ? device.node_guid
+                            : text::parse_guid(source::sysfs_value(view, device, "node_guid").value_or(""));
+}
+
+Fabric fabric_of(View& view, const Device& device, PortNumber port) {
+    const auto layer = link_layer(view, device, port);
+    if (layer != "Ethernet") {
+        return layer == "InfiniBand" ? Fabric::infiniband : Fabric::unknown;
+    }
+    const auto type = device.node_type ? device.node_type : saved_state<NodeType>(view, device, "node_type");
+    return type == NodeType::rnic ? Fabric::iwarp : Fabric::roce;
 }
 
 // On InfiniBand each port has a GUID of its own, in GID 0. Elsewhere the node's stands for it.
@@ -44,9 +62,7 @@ std::optional<Guid> port_guid(View& view, const Link& link) {
             source::sysfs_value(view, *link.device, port_path(link.port, "gids/0")).value_or(""));
         return gid && guid_in(*gid) != Guid{0} ? std::optional(guid_in(*gid)) : std::nullopt;
     }
-    return link.device->node_guid
-               ? link.device->node_guid
-               : text::parse_guid(source::sysfs_value(view, *link.device, "node_guid").value_or(""));
+    return node_guid(view, *link.device);
 }
 
 // A port can have several IPoIB interfaces, one for each partition.
@@ -214,7 +230,7 @@ std::vector<PortGids> gids(View& view) {
     each_port(view, tally, [&](const Device& device, PortNumber port) {
         tally.attempt([&] {
             PortGids table{&device, port};
-            view.together([&] { table.infiniband = link_layer(view, device, port) == "InfiniBand"; },
+            view.together([&] { table.fabric = fabric_of(view, device, port); },
                           [&] { table.entries = source::gids(view, device, port); });
             found.push_back(std::move(table));
         });
@@ -265,12 +281,24 @@ std::vector<DeviceHealth> health(View& view) {
                 health.modes.push_back({port, source::counter_mode(view, device, port)});
             }
         };
-        view.together([&] { each_port(view, tally, device, read_link); },
-                      [&] { each_port(view, tally, device, read_mode); },
-                      [&] { health.counters = device_counters(view, device, tally); }, optionally(tally, [&] {
-                          health.resources = features.qps ? source::summary(view, device) : Counters();
-                      }));
-        health.readable = !tally.has_failures();
+        view.together(
+            optionally(tally, [&] { health.node_guid = node_guid(view, device); }),
+            optionally(tally,
+                       [&] {
+                           health.firmware =
+                               device.firmware ? device.firmware : sysfs_word(view, device, "fw_ver");
+                       }),
+            [&] { each_port(view, tally, device, read_link); },
+            [&] { each_port(view, tally, device, read_mode); },
+            [&] { health.counters = device_counters(view, device, tally); }, optionally(tally, [&] {
+                health.resources = features.qps ? source::summary(view, device) : Counters();
+            }));
+        const auto partly_failed = [](const CounterSet& set) {
+            return std::any_of(set.readings.begin(), set.readings.end(),
+                               [](const Reading& reading) { return reading.failed; });
+        };
+        health.readable = !tally.has_failures() &&
+                          std::none_of(health.counters.begin(), health.counters.end(), partly_failed);
         found.push_back(std::move(health));
     });
     return found;

@@ -71,29 +71,48 @@ std::optional<std::string> read_word(Probe& probe, const std::string& directory,
     return word.empty() ? std::nullopt : std::optional<std::string>(word);
 }
 
+// Counters that one kind of hardware query reads. Each failure may be a line in the kernel's log, so a
+// group that has only failed is not asked for the rest.
+struct CounterGroup {
+    static constexpr int failures_to_give_up = 2;
+
+    int failures = 0;
+    bool any_read = false;
+};
+
 template <class Wanted>
 Timed<Readings> read_counters(Probe& probe, const std::vector<std::string>& directories,
                               Reading::Source source, const Wanted& wanted) {
-    // Each failure may be a line in the kernel's log, so a sick adapter is not asked for every counter.
-    constexpr std::size_t failures_to_give_up = 3;
     Readings readings;
-    Tally tally;
-    bool any_read = false;
+    CounterGroup traffic;
+    CounterGroup others;
+    std::optional<Error> failure;
     for (const std::string& directory : directories) {
         for (const FileInfo& file : files_in(probe, directory)) {
             if (file.type == FileInfo::Type::directory || !wanted(file.name) ||
                 text::find_reading(readings, file.name)) {
                 continue;
             }
-            Reading& reading = readings.emplace_back(Reading{file.name, std::nullopt, source});
-            any_read |= tally.attempt([&] {
-                reading.value =
-                    text::parse_number(read_contents(probe, "", join_path(directory, file.name)).bytes);
-            });
-            tally.fail_unless(any_read || readings.size() < failures_to_give_up);
+            Reading& reading = readings.emplace_back(Reading{file.name, std::nullopt, source, true});
+            CounterGroup& group =
+                source == Reading::Source::pma && text::is_pma_traffic(file.name) ? traffic : others;
+            try {
+                if (group.any_read || group.failures < CounterGroup::failures_to_give_up) {
+                    reading.value =
+                        text::parse_number(read_contents(probe, "", join_path(directory, file.name)).bytes);
+                    reading.failed = false;
+                    group.any_read = true;
+                }
+            } catch (const Error& error) {
+                ++group.failures;
+                failure = failure.value_or(Error(error.code(), file.name + ": " + error.what()));
+            }
         }
     }
-    tally.fail_unless(any_read);
+    if (failure && !traffic.any_read && !others.any_read) {
+        throw Error(*failure);
+    }
+    probe.setback = failure;
     return {std::move(readings), probe.environment.now()};
 }
 

@@ -100,7 +100,7 @@ void change_binding(View& view, const Place& place, std::string_view written) {
         if (binding.verb == text::BindingCommand::Verb::bind) {
             netlink::bind_qp(probe.rdma, port, binding.qp, binding.counter);
         } else {
-            netlink::unbind_qp(probe.rdma, port, binding.qp);
+            netlink::unbind_qp(probe.rdma, port, binding.qp, binding.counter);
         }
     });
 }

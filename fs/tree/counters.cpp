@@ -59,18 +59,15 @@ std::vector<Member> optional_counters(View& view, const Place& place) {
     return members;
 }
 
-// Failure leaves them out, rather than hide the others' errors behind that of the listing.
 std::vector<Member> enabled_counters(View& view, const Place& place) {
     std::vector<Member> members;
-    Tally().attempt([&] {
-        for (const CounterSlot& slot : optional_counters(view, place).empty()
-                                           ? std::span<const CounterSlot>()
-                                           : slots(view, place, Keep::ttl)) {
+    if (!optional_counters(view, place).empty()) {
+        for (const CounterSlot& slot : slots(view, place, Keep::ttl)) {
             if (slot.enabled == Switch::on) {
                 members.push_back({slot.name});
             }
         }
-    });
+    }
     return members;
 }
 
@@ -109,11 +106,12 @@ std::string optional_counter_state(View& view, const Place& place) {
 }  // namespace
 
 Entry counters_directory() {
-    return named("counters", directory({
-                                 from_sysfs(),
-                                 family(permanent_counters, value(hardware_counter), Lifetime::structural),
-                                 family(enabled_counters, value(hardware_counter), Lifetime::none),
-                             }));
+    return named("counters",
+                 directory({
+                     from_sysfs(),
+                     family(permanent_counters, value(hardware_counter), Lifetime::structural),
+                     dispensable(family(enabled_counters, value(hardware_counter), Lifetime::none)),
+                 }));
 }
 
 Entry hw_counters_directory() {

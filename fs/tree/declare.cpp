@@ -36,24 +36,27 @@ Behaviour writable(Behaviour file, Store store, Privilege privilege) {
     return file;
 }
 
+Entry dispensable(Entry entry) {
+    return [entry = std::move(entry)](View& view, const Place& directory, Listing& listing) {
+        Tally tally;
+        tally.attempt([&] { entry(view, directory, listing); });
+        tally.fail_unless(!listing.looked_up());
+    };
+}
+
 Entry named(std::string name, Behaviour behaviour, Condition exists) {
-    return [name = std::move(name), behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
-            exists = std::move(exists)](View& view, const Place& directory, Listing& listing) {
+    return dispensable([name = std::move(name),
+                        behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
+                        exists = std::move(exists)](View& view, const Place& directory, Listing& listing) {
         if (!listing.wants(name)) {
             return;
         }
-        bool present = !exists;
-        if (exists) {
-            Place place = directory;
-            place.path = join_path(directory.path, name);
-            Tally tally;
-            tally.attempt([&] { present = exists(view, place); });
-            tally.fail_unless(!listing.is_lookup());
-        }
-        if (present) {
+        Place place = directory;
+        place.path = join_path(directory.path, name);
+        if (!exists || exists(view, place)) {
             listing.add(name, *behaviour, directory, exists ? Lifetime::structural : Lifetime::fixed);
         }
-    };
+    });
 }
 
 Entry hidden(std::string name, Behaviour behaviour, Condition exists) {

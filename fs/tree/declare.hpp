@@ -15,11 +15,14 @@ Behaviour table(Show show);
 Behaviour link(ShowString target);
 Behaviour writable(Behaviour file, Store store, Privilege privilege = Privilege::net_admin);
 
-// One child. A listing leaves it out if its condition cannot be decided; a lookup reports why.
+// One child. It is dispensable() if its condition cannot be decided.
 Entry named(std::string name, Behaviour behaviour, Condition exists = {});
 
 // One child that can be reached by name, but that no listing shows.
 Entry hidden(std::string name, Behaviour behaviour, Condition exists = {});
+
+// A listing does without these children if they cannot be found out; a lookup reports why.
+Entry dispensable(Entry entry);
 
 struct Member {
     std::string name;  // any bytes; escaped where it becomes a file name

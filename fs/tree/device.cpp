@@ -77,6 +77,8 @@ Behaviour device_directory() {
         named("ports", directory({family(ports, port_directory(), Lifetime::fixed), from_sysfs()}),
               has_ports),
         from_sysfs(),
+        // Debian's node_exporter drops every device if one has no such file.
+        hidden("board_id", value([](View&, const Place&) { return text::line(""); }), is_live),
         named("index", value(index), is_live),
         attribute("protocol", device_at, &Device::protocol, text::line),
         attribute("caps", device_at, &Device::capabilities, text::device_capabilities),

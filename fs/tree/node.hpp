@@ -77,7 +77,7 @@ public:
     [[nodiscard]] bool wants(const std::string& name) const {
         return wanted_ ? name == *wanted_ : !names_.contains(name);
     }
-    [[nodiscard]] bool is_lookup() const { return wanted_.has_value(); }
+    [[nodiscard]] std::optional<std::string_view> looked_up() const { return wanted_; }
     [[nodiscard]] bool shows_hidden() const { return hidden_ == Hidden::included; }
 
     // The child's path follows from its name, and its permissions from its behaviour. Both can be changed.

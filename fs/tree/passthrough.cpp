@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formatters/escape.hpp"
 #include "fs/state/sysfs_sources.hpp"
 #include "fs/tree/controls.hpp"
 
@@ -52,6 +53,17 @@ bool takes_writes(View& view, const Place& place) {
            (place.path == "node_desc" || place.path.ends_with("hw_counters/lifespan"));
 }
 
+// A GID table has a thousand files, so a name that needs no unescaping is searched for directly.
+std::span<const source::SysfsEntry> candidates(View& view, const Place& here, const Listing& listing) {
+    const auto [device, path] = locate(view, here);
+    if (const auto name = listing.looked_up(); name && name->find('\\') == std::string_view::npos) {
+        const source::SysfsEntry* entry = source::sysfs_entry(view, device, join_path(path, *name));
+        return {entry, entry != nullptr ? 1U : 0U};
+    }
+    const source::SysfsDirectory* entries = source::sysfs_directory(view, device, path);
+    return entries != nullptr ? std::span(*entries) : std::span<const source::SysfsEntry>();
+}
+
 void add_sysfs_entries(View& view, const Place& here, Listing& listing) {
     static const Behaviour subdirectory = directory({add_sysfs_entries});
     static const Behaviour file = value(read_file);
@@ -59,22 +71,19 @@ void add_sysfs_entries(View& view, const Place& here, Listing& listing) {
     static const Behaviour symlink = link(link_target);
     constexpr mode_t readable = 0444;
 
-    const auto [device, path] = locate(view, here);
-    const source::SysfsDirectory* entries = source::sysfs_directory(view, device, path);
-    if (entries == nullptr) {
-        return;
-    }
-    for (const source::SysfsEntry& entry : *entries) {
+    for (const source::SysfsEntry& entry : candidates(view, here, listing)) {
+        const std::string name = text::file_name(entry.name);
         // A write-only file could do nothing here but fail a `grep -r`.
-        if (!listing.wants(entry.name) || (entry.permissions & readable) == 0) {
+        if (!listing.wants(name) || (entry.permissions & readable) == 0) {
             continue;
         }
+        Node& node = listing.add(name, file, here, Lifetime::structural);
+        node.place.path = join_path(here.path, entry.name);
         if (entry.type != FileInfo::Type::file) {
-            const Behaviour& behaviour = entry.type == FileInfo::Type::link ? symlink : subdirectory;
-            listing.add(entry.name, behaviour, here, Lifetime::structural).permissions &= entry.permissions;
+            node.behaviour = entry.type == FileInfo::Type::link ? &symlink : &subdirectory;
+            node.permissions = entry.permissions;
             continue;
         }
-        Node& node = listing.add(entry.name, file, here, Lifetime::structural);
         node.permissions = entry.permissions & readable;
         if (takes_writes(view, node.place)) {
             node.behaviour = &writable_file;

@@ -12,17 +12,17 @@
 #include "netlink/sim/socket.hpp"
 
 // The sysfs and /proc that go with a simulated kernel. What netlink supplies is left to netlink.
+// Every file can be read, so that ibstat and `cp -r` succeed.
 namespace rdmafs {
 namespace {
-
-std::string invalid() {
-    throw Error::system(EINVAL, "the simulated sysfs");
-}
 
 std::string accept_lifespan(std::string_view written) {
     constexpr std::uint64_t max_milliseconds = 10000;
     const auto milliseconds = text::parse_number(written);
-    return milliseconds && *milliseconds <= max_milliseconds ? text::number(*milliseconds) : invalid();
+    if (!milliseconds || *milliseconds > max_milliseconds) {
+        throw Error::system(EINVAL, "lifespan");
+    }
+    return text::number(*milliseconds);
 }
 
 std::string accept_description(std::string_view written) {
@@ -46,11 +46,8 @@ public:
         sysfs_.add_line(directory_ + "link_layer", infiniband ? "InfiniBand" : "Ethernet");
         sysfs_.add_line(directory_ + "sm_sl", "0");
         sysfs_.add_line(directory_ + "pkeys/0", "0xffff");
-        if (up()) {
-            sysfs_.add_line(directory_ + "rate", infiniband ? "20 Gb/sec (4X DDR)" : "100 Gb/sec (4X EDR)");
-        } else {
-            sysfs_.add(directory_ + "rate", invalid);
-        }
+        const char* rate = infiniband ? "20 Gb/sec (4X DDR)" : "100 Gb/sec (4X EDR)";
+        sysfs_.add_line(directory_ + "rate", up() ? rate : "10 Gb/sec (4X SDR)");
         if (!infiniband) {
             sysfs_.add_line(directory_ + "lid", "0x0");
             sysfs_.add_line(directory_ + "sm_lid", "0x0");
@@ -77,12 +74,6 @@ private:
     }
 
     void add_gids() {
-        constexpr unsigned slots = 8;
-        for (unsigned index = 0; index < slots; ++index) {
-            sysfs_.add_line(fmt::format("{}gids/{}", directory_, index), text::gid({}));
-            sysfs_.add(fmt::format("{}gid_attrs/types/{}", directory_, index), invalid);
-            sysfs_.add(fmt::format("{}gid_attrs/ndevs/{}", directory_, index), invalid);
-        }
         const std::uint64_t node_guid = raw(device_.node_guid.value_or(Guid{}));
         if (device_.protocol == "ib") {
             add_gid(0, "fe80:0000:0000:0000:" + text::guid(Guid{node_guid + number_}), "IB/RoCE v1",
@@ -201,6 +192,7 @@ std::vector<Event> demo_events(const sim::Kernel& kernel) {
     using std::chrono::minutes;
     const auto now = std::chrono::system_clock::now();
     std::vector<Event> events;
+    events.reserve(kernel.devices.size() + 2);
     for (const sim::Device& device : kernel.devices) {
         events.push_back({now - minutes(60), device.attributes.name, std::nullopt, Event::Kind::added});
     }

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t max_file_size = std::size_t{16} << 20U;
 
 std::optional<std::string> read_link(int directory, const std::string& path) {
-    std::array<char, PATH_MAX> text;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    std::array<char, PATH_MAX> text{};
     const ssize_t length = readlinkat(directory, path.c_str(), text.data(), text.size());
     return length < 0 ? std::nullopt
                       : std::optional(std::string(text.data(), static_cast<std::size_t>(length)));
@@ -82,7 +82,7 @@ std::string DirectoryTree::read(const std::string& path) const {
     const UniqueFd file = open(path, O_RDONLY);
     checked(file.get(), path);
     std::string bytes;
-    std::array<char, 4096> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    std::array<char, 1024> buffer{};
     while (const ssize_t length = checked(::read(file.get(), buffer.data(), buffer.size()), path)) {
         bytes.append(buffer.data(), static_cast<std::size_t>(length));
         if (bytes.size() > max_file_size) {

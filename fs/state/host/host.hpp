@@ -31,6 +31,7 @@ struct Host {
     // Where readers can find the same sysfs, if they can; otherwise links lead to a copy in the tree.
     std::optional<std::string> sysfs_mount;
     std::vector<Event> past_events;
+    std::vector<std::string> warnings;  // for the log
 };
 
 // Each throws a message for the user if there is nothing to serve. None sends a request to the kernel.

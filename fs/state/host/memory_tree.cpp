@@ -45,9 +45,10 @@ std::optional<std::vector<FileInfo>> MemoryTree::list(const std::string& path) c
         const std::size_t slash = file->first.find('/', prefix.size());
         const std::string name = file->first.substr(prefix.size(), slash - prefix.size());
         if (slash == std::string::npos) {
-            const bool link = !file->second.link_text.empty();
-            children.push_back({name, link ? FileInfo::Type::link : FileInfo::Type::file,
-                                file->second.store ? 0644U : 0444U, file->second.link_text});
+            const File& leaf = file->second;
+            children.push_back(leaf.link_text.empty()
+                                   ? FileInfo{name, FileInfo::Type::file, leaf.store ? 0644U : 0444U}
+                                   : FileInfo{name, FileInfo::Type::link, 0777, leaf.link_text});
         } else if (children.empty() || children.back().name != name) {
             children.push_back({name, FileInfo::Type::directory, 0755});
         }

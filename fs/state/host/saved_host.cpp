@@ -18,22 +18,43 @@ bool looks_like_device(const std::vector<FileInfo>& files) {
     });
 }
 
+struct Found {
+    std::vector<std::string> devices;
+    std::vector<std::string> warnings;
+};
+
 // In a directory of the right name every subdirectory is a device, however little was saved of it.
-std::vector<std::string> devices_in(const FileTree& tree, const std::string& directory, bool rightly_named) {
-    std::vector<std::string> names;
+Found devices_in(const FileTree& tree, const std::string& directory, bool rightly_named) {
+    Found found;
     for (const FileInfo& entry : tree.list(directory).value_or(std::vector<FileInfo>())) {
         try {
             const auto files = tree.list(join_path(directory, entry.name));
             if (files && (rightly_named || looks_like_device(*files))) {
-                names.push_back(entry.name);
+                found.devices.push_back(entry.name);
+            } else if (!files && entry.type == FileInfo::Type::link) {
+                found.warnings.push_back(entry.name + ": left out, because the bundle has only a link to it");
             }
         } catch (const Error&) {
             if (rightly_named) {
-                names.push_back(entry.name);  // its files will give the errno
+                found.devices.push_back(entry.name);  // its files will give the errno
             }
         }
     }
-    return names;
+    return found;
+}
+
+// Only sysfs is served, whatever else the bundle holds.
+std::string root_of_sysfs(const std::string& given) {
+    // The class directory's links lead to its sibling devices/, which belongs to the bundle too.
+    for (const std::string_view tail : {"/class/infiniband", "/class"}) {
+        if (given.ends_with(tail) && given.size() > tail.size()) {
+            return given.substr(0, given.size() - tail.size());
+        }
+    }
+    const SavedTree bundle(given);
+    return bundle.list(join_path("sys", infiniband_class))
+               ? join_path(given, bundle.follow("sys").value_or(""))
+               : given;
 }
 
 }  // namespace
@@ -45,17 +66,11 @@ Host saved_host(const std::string& directory) {
         throw Error(ENOTDIR, "--demo=" + directory +
                                  " is not a directory; give an unpacked copy of /sys/class/infiniband");
     }
-    // The class directory's links lead to its sibling devices/, which belongs to the bundle too.
-    std::string root = given;
-    for (const std::string_view tail : {"/class/infiniband", "/class"}) {
-        if (given.ends_with(tail) && given.size() > tail.size()) {
-            root = given.substr(0, given.size() - tail.size());
-        }
-    }
-
-    for (const std::string place : {"sys/class/infiniband", "class/infiniband", "infiniband", ""}) {
-        const auto tree = std::make_shared<SavedTree>(root, place.starts_with("sys/") ? "sys" : "");
-        const auto names = devices_in(*tree, place, !place.empty() || root.ends_with("/infiniband"));
+    const std::string root = root_of_sysfs(given);
+    const auto tree = std::make_shared<SavedTree>(root);
+    for (const std::string place : {"class/infiniband", "", "infiniband"}) {
+        const auto [names, warnings] =
+            devices_in(*tree, place, !place.empty() || root.ends_with("/infiniband"));
         if (names.empty()) {
             continue;
         }
@@ -71,7 +86,8 @@ Host saved_host(const std::string& directory) {
                 .interfaces = [] { return std::vector<Interface>(); },
                 .sysfs = tree,
                 .proc = std::make_shared<MemoryTree>(),
-                .class_directory = place};
+                .class_directory = place,
+                .warnings = warnings};
     }
     throw Error(
         ENOENT,

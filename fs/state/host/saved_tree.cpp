@@ -7,8 +7,7 @@
 
 namespace rdmafs {
 
-SavedTree::SavedTree(std::string root, std::string sys)
-    : root_(std::move(root)), sys_(std::move(sys)), files_(root_) {}
+SavedTree::SavedTree(std::string root) : root_(std::move(root)), files_(root_) {}
 
 std::optional<std::vector<FileInfo>> SavedTree::list(const std::string& path) const {
     const auto inside = follow(path);
@@ -32,8 +31,7 @@ std::optional<std::string> SavedTree::rebase(const std::string& absolute) const 
     if (absolute.starts_with(root_ + '/')) {
         return absolute.substr(root_.size() + 1);
     }
-    return absolute.starts_with(sys) ? std::optional(join_path(sys_, absolute.substr(sys.size())))
-                                     : std::nullopt;
+    return absolute.starts_with(sys) ? std::optional(absolute.substr(sys.size())) : std::nullopt;
 }
 
 // Resolves one component at a time, so that the kernel is never handed a path with a link in it.

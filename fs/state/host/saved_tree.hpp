@@ -7,8 +7,8 @@ namespace rdmafs {
 // A saved copy of sysfs. It is never written to, and no link is followed out of it.
 class SavedTree final : public FileTree {
 public:
-    // `root` is canonical. `sys` is the part of it that stands for /sys in absolute links.
-    SavedTree(std::string root, std::string sys);
+    // `root` is canonical, and stands for /sys in absolute links.
+    explicit SavedTree(std::string root);
 
     [[nodiscard]] std::optional<std::vector<FileInfo>> list(const std::string& path) const override;
     [[nodiscard]] std::string read(const std::string& path) const override;
@@ -19,7 +19,6 @@ private:
     [[nodiscard]] std::optional<std::string> rebase(const std::string& absolute) const;
 
     std::string root_;
-    std::string sys_;
     DirectoryTree files_;
 };
 
