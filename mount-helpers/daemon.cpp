@@ -125,18 +125,24 @@ void serve_in_background(Mount& mount) {
 }
 
 int mount_and_serve(const Invocation& invocation, const HostOpener& open_host) {
+    std::optional<Host> opened;
     if (invocation.mount_namespace) {
+        opened = open_host(invocation.options);  // pids are ours, so /proc must be ours too
         const UniqueFd target(checked(open(invocation.mount_namespace->c_str(), O_RDONLY | O_CLOEXEC),
                                       *invocation.mount_namespace));
         checked(setns(target.get(), CLONE_NEWNS), "entering the mount namespace");
     }
-    const std::string path = claim_mount_point(invocation.mount_point);
-    Host host = open_host(invocation.options);
-    if (invocation.action == Invocation::Action::check_only) {
+    const bool check_only = invocation.action == Invocation::Action::check_only;
+    const std::string path =
+        check_only ? canonical_directory(invocation.mount_point) : claim_mount_point(invocation.mount_point);
+    Host host = opened ? std::move(*opened) : open_host(invocation.options);
+    if (check_only) {
         return EXIT_SUCCESS;
     }
-    const std::string notice = fmt::format("serving {} on {}", host.description, path);
-    const bool must_say = invocation.verbose || host.kind != Host::Kind::kernel;
+    std::vector<std::string> notices = host.warnings;
+    if (invocation.verbose || host.kind != Host::Kind::kernel) {
+        notices.push_back(fmt::format("serving {} on {}", host.description, path));
+    }
 
     block_stop_signals();  // from here on there is a mount to take down
     Mount mount(invocation, path, std::move(host));
@@ -149,7 +155,7 @@ int mount_and_serve(const Invocation& invocation, const HostOpener& open_host) {
         mount.unmount();
         throw;
     }
-    if (must_say) {
+    for (const std::string& notice : notices) {
         tell_user("rdmafs", notice);
     }
     return EXIT_SUCCESS;

@@ -62,12 +62,11 @@ public:
     void run() {
         for (unsigned early_deaths = 0;;) {
             const TimePoint started = environment_.now();
-            start_server();
-            if (attend_server()) {
-                reap(1s);
+            const std::optional<std::string> death = run_server();
+            if (!death) {
                 return;
             }
-            const std::string cause = reap(20ms);
+            const std::string& cause = *death;
             if (!was_ready_) {
                 throw Error(EIO, "the serving process " + cause +
                                      " before the tree was readable; run with -f to see why");
@@ -90,6 +89,19 @@ public:
     }
 
 private:
+    // Returns how it died, or nothing after an orderly end.
+    std::optional<std::string> run_server() {
+        try {
+            start_server();
+        } catch (const Error& error) {  // out of memory or of pids, perhaps only for a moment
+            std::this_thread::sleep_for(100ms);
+            return fmt::format("could not be started ({})", error.what());
+        }
+        const bool orderly = attend_server();
+        const std::string cause = reap(orderly ? 1000ms : 20ms);
+        return orderly ? std::nullopt : std::optional(cause);
+    }
+
     void start_server() {
         std::array<int, 2> ends{};
         checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "creating a socket pair");
@@ -151,7 +163,7 @@ private:
 
     // A process with a thread stuck in a driver cannot be reaped yet, so the wait is short, and such
     // ones are collected on later calls. Returns how the server ended.
-    std::string reap(Duration patience) {
+    std::string reap(Duration patience) const {
         for (const TimePoint until = environment_.now() + patience; environment_.now() < until;) {
             int status = 0;
             const pid_t ended = waitpid(-1, &status, WNOHANG);
@@ -204,6 +216,9 @@ void keep(const UniqueFd& connection, Environment& environment, Journal& journal
         if (environment.settings.admits(event.device.value_or(""))) {
             journal.record(event);
         }
+    }
+    for (const std::string& warning : environment.host.warnings) {
+        journal.log(Severity::error, warning);
     }
     Keeper(connection, environment, journal, hooks).run();
 }

@@ -29,6 +29,8 @@ std::string as_in_mountinfo(const std::string& path) {
     return escaped;
 }
 
+}  // namespace
+
 // realpath() would stat the directory, which fails on a dead mount.
 std::string canonical_directory(const std::string& given) {
     const UniqueFd directory(open(given.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -45,8 +47,6 @@ std::string canonical_directory(const std::string& given) {
     }
     return std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", directory.get()));
 }
-
-}  // namespace
 
 std::optional<MountedFilesystem> mounted_on(const std::string& path) {
     const std::string wanted = as_in_mountinfo(path);

@@ -18,6 +18,8 @@ std::optional<MountedFilesystem> mounted_on(const std::string& path);
 // Whether a FUSE mount there has lost its daemon.
 bool is_dead(const std::string& path);
 
+std::string canonical_directory(const std::string& given);
+
 // The canonical path of a directory that is free to be mounted on. A dead rdmafs is taken off it first.
 std::string claim_mount_point(const std::string& given);
 

@@ -194,10 +194,19 @@ Duration parse_duration(std::string_view option, std::string_view text) {
 }
 
 void MountOptions::parse(std::string_view list, Unknown unknown) {
+    bool after_glob = false;
     for (const std::string& item : split_options(list)) {
-        if (!text::trimmed(item).empty()) {
-            apply(*this, text::trimmed(item), unknown);
+        const std::size_t globs = settings.include.size() + settings.exclude.size();
+        try {
+            if (!text::trimmed(item).empty()) {
+                apply(*this, text::trimmed(item), unknown);
+            }
+        } catch (const UsageError& error) {
+            const bool stray = after_glob && item.find('=') == std::string::npos;
+            throw UsageError(error.what() +
+                             std::string(stray ? ". For several devices, repeat include= or exclude=" : ""));
         }
+        after_glob = settings.include.size() + settings.exclude.size() > globs;
     }
 }
 

@@ -142,9 +142,10 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
         enter_user_namespace();
     }
 
-    const auto serve_proc = [](UniqueFd connection) {
+    const std::vector<std::string> directories = fuse::proc_directories();
+    const auto serve_proc = [&](UniqueFd connection) {
         drop_all_privileges();
-        fuse::serve_proc_overlay(std::move(connection));
+        fuse::serve_proc_overlay(std::move(connection), directories);
     };
     const auto serve_tree = [&](const UniqueFd& connection) {
         Environment environment{std::move(host).value_or(Host()), options.settings};
@@ -170,6 +171,9 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
     const std::string tree = join_path(staging, tree::run_tree_directory);
     proc.mount_on(staging, "fuse.rdmafs-proc", 0);
     bind_tree("/proc", join_path(staging, fuse::real_proc_directory));
+    for (const std::string& directory : directories) {
+        bind_tree(join_path("/proc", directory), join_path(staging, directory));
+    }
     if (private_tree) {
         private_tree->mount_on(tree, "fuse.rdmafs", options.settings.read_only ? MS_RDONLY : 0);
     } else {
