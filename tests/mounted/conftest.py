@@ -19,6 +19,8 @@ from support.mounting import mounted  # noqa: E402
 from support.processes import program, run  # noqa: E402
 
 CLONE_NEWNS = 0x20000
+# No test but those of deadlines may depend on the speed of the machine.
+PATIENT = "timeout=1m"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -100,12 +102,11 @@ def serve(scratch):
 
 @pytest.fixture
 def demo(serve):
-    return lambda options="defaults", **more: serve("--demo", "-o", options, **more)
+    return lambda options="defaults": serve("--demo", "-o", f"{PATIENT},{options}")
 
 
 @pytest.fixture
 def tree(demo):
-    """The demo, with default options."""
     return demo()
 
 
@@ -113,14 +114,14 @@ def tree(demo):
 def sim(serve):
     """Mounts the demo host as tailored by rdmafs-sim's scenarios."""
     return lambda *scenarios, options="defaults": serve(
-        "-o", options, command=["rdmafs-sim", *scenarios, "--"]
+        "-o", f"{PATIENT},{options}", command=["rdmafs-sim", *scenarios, "--"]
     )
 
 
 @pytest.fixture
 def saved(serve):
     """Mounts a bundle. Nothing is cached by default, so that a test can change the files under it."""
-    return lambda directory, options="ttl=0": serve(f"--demo={directory}", "-o", options)
+    return lambda directory, options="ttl=0": serve(f"--demo={directory}", "-o", f"{PATIENT},{options}")
 
 
 @pytest.fixture

@@ -81,6 +81,12 @@ def test_a_malformed_option(point, option, words):
     expect_refusal(attempt("rdmafs", "--demo", "-o", option, point), USAGE, option.split("=")[0], words)
 
 
+def test_a_list_of_devices_is_told_to_repeat_the_option(point):
+    expect_refusal(
+        attempt("rdmafs", "--demo", "-o", "include=mlx5_0,mlx5_1", point), USAGE, "mlx5_1", "repeat"
+    )
+
+
 def with_own_dev(setup, *command):
     script = f'mount -t tmpfs -o mode=755 dev /dev && mknod -m 666 /dev/null c 1 3 && {setup} && exec "$@"'
     return attempt("unshare", "--mount", "sh", "-c", script, "sh", *command, cwd="/")

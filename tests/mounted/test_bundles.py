@@ -47,6 +47,7 @@ def test_a_class_directory_under_any_name_and_by_a_relative_path(scratch, point)
 def test_what_the_copy_lacks_is_absent(saved, bundle):
     tree = saved(save(bundle, {"hca/ports/1/state": "4: ACTIVE"}))
     assert set(tree.list("devices/hca")) <= {"ports", "index", "resources"}
+    assert outcome(tree.read, "devices/hca/board_id") == "ENOENT"
     assert list(contents(tree / "devices/hca/ports/1")) == ["state"]
     assert list(tree.table("links")[0].values()) == ["hca", "1", "ACTIVE", *"-" * 8]
     assert tree.table("gids") == tree.table("counters") == tree.table("events") == []
@@ -114,6 +115,20 @@ def test_dangling_and_circular_links_and_a_fifo_do_no_harm(saved, bundle):
     assert "mlx5_0 1 ACTIVE" in columns(tree.table("links"), "DEV PORT STATE")
     assert "port_rcv_data 5" in columns(tree.table("counters"), "COUNTER VALUE")
     assert "MT_0000000223" in attempt("grep", "-r", "", tree.root).stdout
+
+
+def test_a_device_saved_as_a_mere_link_is_left_out_aloud(bundle, point):
+    save(bundle, ADAPTER)
+    (bundle / "mlx5_1").symlink_to(f"../../{SLOT}/infiniband/mlx5_1")
+    assert "mlx5_1: left out" in attempt("rdmafs", f"--demo={bundle}", point).stderr
+    assert "mlx5_1: left out" in run("cat", point / "daemon/log")
+    assert run("ls", point / "devices") == "mlx5_0\n"
+    run("umount", point)
+
+
+def test_only_the_sys_of_a_bundle_is_served(saved, bundle):
+    tree = saved(save(bundle, under("sys/class/infiniband", ADAPTER) | {"etc/hostname": "node1"}))
+    assert tree.list(".sysfs") == ["class"]
 
 
 def test_a_link_that_leaves_the_bundle_is_not_followed(saved, bundle, scratch):

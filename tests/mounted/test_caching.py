@@ -91,6 +91,17 @@ def test_an_open_table_keeps_its_snapshot_while_others_see_changes(sim):
         assert newest(read_to_end(table.fileno()).decode()) > later
 
 
+def test_a_table_read_backwards_as_tac_does_is_one_snapshot(saved, bundle):
+    name = "hca/ports/1/counters/symbol_error"
+    tree = saved(bundles.save(bundle, bundles.device("hca") | {name: 1}))
+    whole = tree.read("counters").encode()
+    with open(tree / "counters", "rb") as table:
+        assert os.pread(table.fileno(), 4096, 10) == whole[10:]
+        bundles.save(bundle, {name: 2})
+        assert os.pread(table.fileno(), 4096, 0) == whole
+        assert os.pread(table.fileno(), 4096, 0) != whole
+
+
 def test_a_table_reports_the_size_of_its_snapshot(tree):
     with open(tree / "cm", "rb") as table:
         assert os.fstat(table.fileno()).st_size == len(table.read()) != 4096

@@ -87,7 +87,8 @@ def test_durations_are_taken_as_typed(demo, typed, meant):
     assert {f"ttl={meant}", "timeout=60s", f"watch={meant}"} <= set(in_force)
 
 
-def test_the_default_options(tree):
+def test_the_default_options(serve):
+    tree = serve("--demo")
     assert {"rw", "ttl=250ms", "timeout=2s", "watch=off"} <= set(tree.value("daemon/options").split(","))
 
 

@@ -21,7 +21,14 @@ def tree(demo):
 
 def as_people_write(*commands):
     for command in commands:
-        yield from (command, f"{command}\n", f"{command}\r\n", f"\ufeff{command}\r\n", command.upper())
+        yield from (
+            command,
+            f"{command}\n",
+            f"{command}\r\n",
+            f"\ufeff{command}\r\n",
+            f"{command}\0",
+            command.upper(),
+        )
         yield " \t" + command.replace(" ", "  ") + " \n"
 
 
@@ -84,7 +91,7 @@ def test_a_counter_comes_and_goes_with_its_qps(tree):
     assert tree.value(MODE) == "manual"
     assert outcome(tree.write, MODE, "auto") == "EBUSY"
     tree.write(BINDINGS, f"unbind {QP}")
-    tree.write(BINDINGS, f"unbind {OTHER_QP}")
+    tree.write(BINDINGS, f"unbind cntn {counter} lqpn {OTHER_QP}")
     assert (tree.list(f"{PORT}/qp_counters"), tree.value(MODE)) == ([], "none")
     assert outcome(tree.read, f"{PORT}/qp_counters/{counter}/qps") == "ENOENT"
 

@@ -20,7 +20,7 @@ def kill_server(tree):
 
 
 def test_kills_under_load_give_no_wrong_bytes_and_no_short_table(sim):
-    tree = sim("ids=1000", options="timeout=1m")
+    tree = sim("ids=1000")
     expected = {name: tree.read(name) for name in ("cm", "resources/cm_id", f"{PORT}/state")}
     done = threading.Event()
 
@@ -77,7 +77,8 @@ def test_a_crash_loop_backs_off_and_then_gives_up_loudly(tree):
 
     def kill_what_is_new():
         children = read_text(f"/proc/{tree.keeper.pid}/task/{tree.keeper.pid}/children").split()
-        for pid in set(map(int, children)) - killed:
+        # Once it has unmounted, the keeper's only child is LeakSanitizer's.
+        for pid in set(map(int, children)) - killed if mounts_at(tree.root) else ():
             os.kill(pid, signal.SIGKILL)
             killed.add(pid)
             return True

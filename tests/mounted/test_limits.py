@@ -53,7 +53,7 @@ def test_readers_of_one_snapshot_share_it(sim):
 
 def test_reopening_a_changing_file_stops_at_the_limit_and_starves_nobody_else(saved, bundle):
     size, name = 8 << 20, "devices/hca/dump"
-    tree = saved(bundles.save(bundle, bundles.device("hca", dump=bytes(size))), "ttl=0,timeout=1m")
+    tree = saved(bundles.save(bundle, bundles.device("hca", dump=bytes(size))))
     with held_open(tree / name, 1000) as (count, refusal):
         assert (count, refusal) == (BYTES_PER_USER // size, "ENOMEM")
         assert f"{NOBODY}" in run("cat", tree / "daemon/log", **AS_NOBODY)
@@ -89,7 +89,7 @@ def test_the_log_folds_repeats_and_keeps_only_the_newest_lines(tree):
 
 
 def test_144_devices(sim):
-    tree = sim("devices=141", options="timeout=1m")
+    tree = sim("devices=141")
     assert len(tree.list("devices")) == len({row["DEV"] for row in tree.table("links")}) == 144
 
 

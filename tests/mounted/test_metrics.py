@@ -52,6 +52,9 @@ def get(address, path):
 def test_the_values_and_their_types(saved, bundle):
     text = saved(save(bundle, ADAPTER)).read(METRICS)
     prometheus.expect_valid(text)
+    assert prometheus.values(
+        text, "rdma_device_info", firmware="20.31.1014", node_guid="0c42:a103:0000:0010"
+    ) == [1]
     assert prometheus.values(text, "rdma_port_up") == [1, 0]
     assert prometheus.values(text, "rdma_port_rate_bytes_per_second") == [200e9 / 8]
     assert prometheus.values(text, "rdma_port_receive_bytes_total") == [4 * 1234567]

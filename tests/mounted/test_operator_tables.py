@@ -68,6 +68,16 @@ def test_a_sparse_gid_table_keeps_its_indexes(one_port):
     ]
 
 
+def test_only_a_roce_gid_is_an_ip_address(tree):
+    kinds = {(row["dev"], row["type"], row["ip"] is not None) for row in tree.json("gids")}
+    assert kinds == {
+        ("mthca0", "IB", False),
+        ("mlx5_0", "v1", True),
+        ("mlx5_0", "v2", True),
+        ("irdma0", "iWARP", False),
+    }
+
+
 def test_counters_has_every_counter_file_once(demo):
     tree = demo("ttl=0")
 
@@ -181,12 +191,23 @@ def test_errors_has_the_vendors_errors_but_no_traffic_and_no_gauges(one_port, ch
         "lifespan",
     ]
     healthy = dict.fromkeys(errors, 0) | dict.fromkeys(others, 255)
-    tree = one_port(counters=PMA | {"port_xmit_wait": 9, "symbol_error": "N/A"}, hw_counters=healthy)
+    tree = one_port(counters=PMA | {"port_xmit_wait": 9}, hw_counters=healthy)
     assert tree.table("errors") == []
     change(under("hw_counters", dict.fromkeys(errors, 255)))
     assert sorted(columns(tree.table("errors"), "COUNTER SATURATED")) == sorted(
         f"{name} no" for name in errors
     )
+
+
+def test_an_error_counter_that_is_unknown_does_not_pass_for_healthy(one_port):
+    tree = one_port(counters={"symbol_error": "N/A (no PMA)", "link_downed": 0})
+    assert columns(tree.table("errors"), "COUNTER VALUE SATURATED") == ["symbol_error - -"]
+
+
+def test_one_very_long_field_does_not_widen_every_row(one_port):
+    tree = one_port(hw_counters={"a": 1, "m" * 200: 2, "z": 3})
+    assert columns(tree.table("counters"), "COUNTER VALUE") == ["a 1", "m" * 200 + " 2", "z 3"]
+    assert sum(len(line) > 80 for line in tree.read("counters").splitlines()) == 1
 
 
 def test_processes_adds_up_the_resource_tables(sim):

@@ -31,7 +31,8 @@ def test_the_command_and_its_children_see_both_paths(tree, user):
 
 def test_the_rest_of_proc_and_sys_goes_on_working(user):
     script = """ps -o comm= -p $$; cat /proc/self/comm /proc/sys/kernel/ostype; ls /sys/class/net
-                cat /sys/class/net/lo/ifindex; cat <(echo piped); findmnt -no TARGET /; id; pwd"""
+                cat /sys/class/net/lo/ifindex; cat <(echo piped); findmnt -no TARGET /; id; pwd
+                sysctl kernel.ostype; readlink /proc/self /proc/thread-self | tr -s 0-9 N"""
     assert run(*RUN, "bash", "-ec", script, **user) == run("bash", "-ec", script, **user)
 
 

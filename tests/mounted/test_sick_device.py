@@ -22,7 +22,7 @@ HEALTHY = "devices/irdma0/ports/1/hw_counters/tcpRetransSegs"
 def sick(sim, faults):
     """Mounts a host whose mthca0 falls ill after its counters were first read."""
 
-    def mount(fault, options):
+    def mount(fault, options="defaults"):
         tree = sim(f"faults={faults}", options=f"ttl=0,{options}")
         assert tree.value(SICK) == "0"
         (faults / f"{fault}-mthca0").touch()
@@ -79,7 +79,7 @@ def test_umount_works_during_a_stall(sick):
 
 
 def test_a_failure_is_remembered_logged_once_and_recovered_from(sick, faults):
-    tree = sick("fail", "timeout=1m")
+    tree = sick("fail")
     started, before = time.monotonic(), tree.stats()["failures"]
     [code] = {outcome(tree.read, SICK) for _ in range(500)}
     assert code.startswith("E")
@@ -91,7 +91,7 @@ def test_a_failure_is_remembered_logged_once_and_recovered_from(sick, faults):
 
 
 def test_a_failing_device_costs_the_others_nothing_and_is_never_shown_as_zero(sick):
-    tree = sick("fail", "timeout=1m")
+    tree = sick("fail")
     assert {row["RX_BYTES"] for row in tree.table("traffic") if row["DEV"] == "mthca0"} <= {"-"}
     assert {row["DEV"] for row in tree.table("counters") if row["VALUE"] != "-"} == {"irdma0", "mlx5_0"}
     text = tree.read("metrics/rdma.prom")
@@ -105,7 +105,7 @@ def test_a_failing_device_costs_the_others_nothing_and_is_never_shown_as_zero(si
 
 
 def test_a_value_fails_at_read_and_not_at_open_as_in_sysfs(sick):
-    with open(sick("fail", "timeout=1m") / SICK, "rb", buffering=0) as counter:
+    with open(sick("fail") / SICK, "rb", buffering=0) as counter:
         assert outcome(counter.read, 64) == "EIO"
 
 
