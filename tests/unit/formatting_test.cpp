@@ -277,7 +277,7 @@ TEST_CASE("one declaration gives an aligned table and its JSON", "[tables]") {
     struct Row {
         std::string name;
         std::optional<std::uint64_t> count;
-        PortState state;
+        PortState state{};
     };
     const text::Columns<Row> columns{{"NAME", [](const Row& row) -> text::Cell { return row.name; }},
                                      {"N", [](const Row& row) -> text::Cell { return row.count; }},
