@@ -157,12 +157,13 @@ private:
 };
 
 void check_promise(const netlink::TableKind& kind, Population population, unsigned seeds) {
+    const Ids none;  // a comparison prints the ids, which empty() would not
     for (unsigned seed = 0; seed < seeds; ++seed) {
         CAPTURE(population.count, population.widest_step, population.wildcard_period, seed);
         BusyAdapter adapter(kind, population, seed);
         const Ids seen = adapter.census(kind);
-        REQUIRE(adapter.missing_from(seen) == Ids());
-        REQUIRE(adapter.surplus_in(seen) == Ids());
+        REQUIRE(adapter.missing_from(seen) == none);
+        REQUIRE(adapter.surplus_in(seen) == none);
     }
 }
 

@@ -288,33 +288,34 @@ TEST_CASE("each vendor's errors are told from its traffic and gauges", "[counter
         }
         return wrong;
     };
+    const Strings none;
     // mlx5 and mlx4
     CHECK(
         misjudged("out_of_buffer out_of_sequence duplicate_request rnr_nak_retry_err local_ack_timeout_err "
                   "resp_cqe_error req_remote_invalid_request req_transport_retries_exceeded roce_adp_retrans "
                   "roce_adp_retrans_to rx_icrc_encapsulated rq_num_lle sq_num_to num_cqovf",
                   "rx_write_requests rx_dct_connect rp_cnp_handled np_cnp_sent np_ecn_marked_roce_packets "
-                  "cc_rx_ce_pkts") == Strings());
+                  "cc_rx_ce_pkts") == none);
     // bnxt_re
     CHECK(
         misjudged("recoverable_errors tx_roce_discards to_retransmits seq_err_naks_rcvd rnr_naks_rcvd "
                   "missing_resp dup_req res_exceed_max res_length_mismatch res_exceeds_wqe res_rx_no_perm "
                   "res_irrq_oflow res_unsup_opcode res_unaligned_atomic oos_drop_count rx_out_of_buffer",
                   "active_qps watermark_mrs resize_cq_cnt tx_read_resp rx_roce_good_bytes rx_ecn_marked_pkts "
-                  "pacing_complete db_fifo_register") == Strings());
+                  "pacing_complete db_fifo_register") == none);
     // efa
     CHECK(misjudged("cmds_err no_completion_cmds reg_mr_err rx_drops rdma_read_wr_err",
-                    "submitted_cmds keep_alive_rcvd send_wrs rdma_read_resp_bytes") == Strings());
+                    "submitted_cmds keep_alive_rcvd send_wrs rdma_read_resp_bytes") == none);
     // irdma and cxgb4
     CHECK(misjudged("ip4InDiscards ip6InTruncatedPkts ip4OutNoRoutes tcpRetransSegs tcpInOptErrors "
                     "rxVlanErrors ip6RetransSegs",
-                    "ip4InOctets ip4InReasmRqd tcpInSegs iwRdmaInv cnpHandled RxECNMrkd TxUDP") == Strings());
+                    "ip4InOctets ip4InReasmRqd tcpInSegs iwRdmaInv cnpHandled RxECNMrkd TxUDP") == none);
     // rxe, erdma and hns
     CHECK(misjudged("out_of_seq_request rcvd_rnr_err retry_exceeded_err link_downed tx_bps_limit_drop_cnt "
                     "rx_err_pkt",
-                    "sent_pkts ack_deferred rdma_recvs tx_reqs_cnt rx_cnp_pkt cq_notify") == Strings());
+                    "sent_pkts ack_deferred rdma_recvs tx_reqs_cnt rx_cnp_pkt cq_notify") == none);
     // hfi1
-    CHECK(misjudged("RcvOverflow RxLenErr RxICrcErr RxTIDInvalid", "CceSdmaInt RxCtxEgrS") == Strings());
+    CHECK(misjudged("RcvOverflow RxLenErr RxICrcErr RxTIDInvalid", "CceSdmaInt RxCtxEgrS") == none);
     CHECK(text::is_gauge("active_qps"));
     CHECK_FALSE(text::is_gauge("rx_pkts"));
 }
