@@ -46,3 +46,11 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 add_subdirectory(mount-helpers/packaging)
+
+# Only here, so that the ordinary build still notices a missing #include.
+if(RDMAFS_SANITIZE)
+  foreach(library netlink formatters fs programs)
+    target_precompile_headers(rdmafs-${library} PRIVATE <algorithm> <chrono> <condition_variable> <deque> <functional>
+                              <map> <memory> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
+  endforeach()
+endif()
