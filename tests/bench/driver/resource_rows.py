@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from statistics import median
+from tempfile import NamedTemporaryFile
 
 from . import answers
 from .harness import Timer, background, interleave, mounted, pinned, require, run
@@ -80,12 +81,15 @@ def scattered(repeats: int) -> Result:
 
 
 def cached_cm(repeats: int) -> Result:
-    with cm_ids(10_000), mounted("ttl=600s") as mount:
+    with cm_ids(10_000), mounted("ttl=600s") as mount, NamedTemporaryFile(dir="/run") as copy:
         cat, rdma = Timer("cat", mount.path / "cm"), Timer(*SHOW_IDS)
         cat()
-        ours, theirs = interleave(repeats, cat, rdma)
+        copy.write(cat.output)
+        copy.flush()
+        ours, theirs, floor = interleave(repeats, cat, rdma, Timer("cat", copy.name))
     answers.same(answers.ids_in_cm(cat.output), answers.ids_in_rdma(rdma.output), 10_000)
-    return faster("`cat cm` within the TTL, 10,000 ids", ours, (SHOW_IDS_LABEL, theirs), 100)
+    note = f"The floor, `cat` of the same bytes from a tmpfs, is {summary(floor, seconds)}."
+    return faster("`cat cm` within the TTL, 10,000 ids", ours, (SHOW_IDS_LABEL, theirs), 100, note)
 
 
 @contextmanager
