@@ -1,0 +1,157 @@
+/*
+ * Just enough verbs for the kernel's own clients to settle on an adapter: ib_mad makes QP 0 and
+ * QP 1 on each port, and ib_ipoib its interfaces. Objects can be made, but nothing can be sent.
+ */
+#include <linux/version.h>
+
+#include "labhca.h"
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+typedef struct ib_udata cq_caller;
+#else
+typedef struct uverbs_attr_bundle cq_caller;
+#endif
+
+struct lab_pd {
+	struct ib_pd ib;
+};
+
+struct lab_cq {
+	struct ib_cq ib;
+};
+
+struct lab_ah {
+	struct ib_ah ib;
+};
+
+struct lab_qp {
+	struct ib_qp ib;
+	enum ib_qp_state state;
+};
+
+static atomic_t last_qp_number = ATOMIC_INIT(0x47);
+
+static int keep_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr, cq_caller *caller)
+{
+	cq->cqe = attr->cqe;
+	return 0;
+}
+
+static int destroy_cq(struct ib_cq *cq, struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int poll_cq(struct ib_cq *cq, int entries, struct ib_wc *completions)
+{
+	return 0;
+}
+
+static int req_notify_cq(struct ib_cq *cq, enum ib_cq_notify_flags flags)
+{
+	return 0;
+}
+
+static int create_ah(struct ib_ah *ah, struct rdma_ah_init_attr *attr, struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int destroy_ah(struct ib_ah *ah, u32 flags)
+{
+	return 0;
+}
+
+static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	if (attr->qp_type == IB_QPT_SMI || attr->qp_type == IB_QPT_GSI)
+		qp->qp_num = attr->qp_type == IB_QPT_GSI;
+	else
+		qp->qp_num = atomic_inc_return(&last_qp_number);
+	return 0;
+}
+
+static int modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	if (mask & IB_QP_STATE)
+		container_of(qp, struct lab_qp, ib)->state = attr->qp_state;
+	return 0;
+}
+
+static int query_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	*attr = (struct ib_qp_attr){ .qp_state = container_of(qp, struct lab_qp, ib)->state };
+	*init = (struct ib_qp_init_attr){ .qp_type = qp->qp_type };
+	return 0;
+}
+
+static int destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int post_send(struct ib_qp *qp, const struct ib_send_wr *request,
+		     const struct ib_send_wr **failed)
+{
+	*failed = request;
+	return -ENETDOWN;
+}
+
+static int post_recv(struct ib_qp *qp, const struct ib_recv_wr *request,
+		     const struct ib_recv_wr **failed)
+{
+	return 0;
+}
+
+static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
+{
+	return kzalloc(sizeof(struct ib_mr), GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 address, int access,
+				 struct ib_udata *udata)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+static int dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
+{
+	kfree(mr);
+	return 0;
+}
+
+static const struct ib_device_ops verbs_ops = {
+	.alloc_pd = keep_pd,
+	.create_ah = create_ah,
+	.create_cq = create_cq,
+	.create_qp = create_qp,
+	.dealloc_pd = keep_pd,
+	.dereg_mr = dereg_mr,
+	.destroy_ah = destroy_ah,
+	.destroy_cq = destroy_cq,
+	.destroy_qp = destroy_qp,
+	.get_dma_mr = get_dma_mr,
+	.modify_qp = modify_qp,
+	.poll_cq = poll_cq,
+	.post_recv = post_recv,
+	.post_send = post_send,
+	.query_qp = query_qp,
+	.reg_user_mr = reg_user_mr,
+	.req_notify_cq = req_notify_cq,
+	INIT_RDMA_OBJ_SIZE(ib_ah, lab_ah, ib),
+	INIT_RDMA_OBJ_SIZE(ib_cq, lab_cq, ib),
+	INIT_RDMA_OBJ_SIZE(ib_pd, lab_pd, ib),
+	INIT_RDMA_OBJ_SIZE(ib_qp, lab_qp, ib),
+};
+
+void labhca_add_verbs(struct ib_device *device)
+{
+	device->num_comp_vectors = 1;
+	ib_set_device_ops(device, &verbs_ops);
+}
