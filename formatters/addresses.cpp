@@ -88,10 +88,7 @@ std::optional<std::string> endpoint(const SocketAddress& address) {
 NetdevFinder::NetdevFinder(const std::vector<Interface>& interfaces) {
     for (const Interface& interface : interfaces) {
         for (const AddressBytes& address : interface.addresses) {
-            // One interface can hold an address twice, with two prefix lengths.
-            if (auto& owners = owners_[address]; owners.empty() || owners.back() != &interface) {
-                owners.push_back(&interface);
-            }
+            owners_[address].push_back(&interface);
         }
     }
 }

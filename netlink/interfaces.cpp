@@ -27,12 +27,22 @@ Guid guid_in(const AddressBytes& gid) {
 namespace netlink {
 namespace {
 
-template <class Header, class Visit>
-void dump_routing(Session& routing, Message request, const Visit& visit) {
-    auto dump = routing.dump(std::move(request));
-    while (const auto payload = dump.next()) {
-        const auto header = payload_as<Header>(payload->first(std::min(payload->size(), sizeof(Header))));
-        visit(header, Attributes(payload->subspan(sizeof(Header))));
+using Interfaces = std::map<InterfaceIndex, Interface>;
+
+// A dump that the kernel calls disturbed may have skipped rows, so it is repeated and merged.
+template <class Header>
+void dump_into(Interfaces& interfaces, Session& routing, const Message& request,
+               void (*add)(Interfaces&, const Header&, const Attributes&)) {
+    constexpr int max_dumps = 4;
+    for (int dumps = 0; dumps < max_dumps; ++dumps) {
+        auto dump = routing.dump(request);
+        while (const auto payload = dump.next()) {
+            const auto header = payload_as<Header>(payload->first(std::min(payload->size(), sizeof(Header))));
+            add(interfaces, header, Attributes(payload->subspan(sizeof(Header))));
+        }
+        if (!dump.was_disturbed()) {
+            return;
+        }
     }
 }
 
@@ -42,35 +52,38 @@ Message routing_request(std::uint16_t type) {
     return Message(type).append(std::as_bytes(std::span(&everything, 1)));
 }
 
+void add_link(Interfaces& interfaces, const ifinfomsg& link, const Attributes& attributes) {
+    const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
+    Interface& interface = interfaces[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
+    const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
+    if (link.ifi_type == ARPHRD_INFINIBAND && hardware && hardware->size() >= sizeof(AddressBytes)) {
+        interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));
+    }
+}
+
+void add_address(Interfaces& interfaces, const ifaddrmsg& header, const Attributes& attributes) {
+    // On a point-to-point link, IFA_ADDRESS is the peer's.
+    const auto bytes =
+        attributes.bytes(attributes.has(Attr{IFA_LOCAL}) ? Attr{IFA_LOCAL} : Attr{IFA_ADDRESS});
+    const auto owner = interfaces.find(InterfaceIndex{header.ifa_index});
+    const bool is_ip = header.ifa_family == AF_INET || header.ifa_family == AF_INET6;
+    if (is_ip && bytes && bytes->size() <= sizeof(AddressBytes) && owner != interfaces.end()) {
+        SocketAddress address{.family = header.ifa_family == AF_INET ? SocketAddress::Family::ipv4
+                                                                     : SocketAddress::Family::ipv6};
+        std::memcpy(address.bytes.data(), bytes->data(), bytes->size());
+        owner->second.addresses.insert(as_ipv6(address));
+    }
+}
+
 }  // namespace
 
 std::vector<Interface> query_interfaces(Session& routing) {
-    std::map<InterfaceIndex, Interface> by_index;
-    Message links = routing_request<ifinfomsg>(RTM_GETLINK);
-    links.put(Attr{IFLA_EXT_MASK}, std::uint32_t{RTEXT_FILTER_SKIP_STATS});
-    dump_routing<ifinfomsg>(routing, links, [&](const ifinfomsg& link, const Attributes& attributes) {
-        const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
-        Interface& interface = by_index[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
-        const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
-        if (link.ifi_type == ARPHRD_INFINIBAND && hardware && hardware->size() >= sizeof(AddressBytes)) {
-            interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));
-        }
-    });
-
-    const auto add_address = [&](const ifaddrmsg& header, const Attributes& attributes) {
-        // On a point-to-point link, IFA_ADDRESS is the peer's.
-        const auto bytes =
-            attributes.bytes(attributes.has(Attr{IFA_LOCAL}) ? Attr{IFA_LOCAL} : Attr{IFA_ADDRESS});
-        const auto owner = by_index.find(InterfaceIndex{header.ifa_index});
-        const bool is_ip = header.ifa_family == AF_INET || header.ifa_family == AF_INET6;
-        if (is_ip && bytes && bytes->size() <= sizeof(AddressBytes) && owner != by_index.end()) {
-            SocketAddress address{.family = header.ifa_family == AF_INET ? SocketAddress::Family::ipv4
-                                                                         : SocketAddress::Family::ipv6};
-            std::memcpy(address.bytes.data(), bytes->data(), bytes->size());
-            owner->second.addresses.push_back(as_ipv6(address));
-        }
-    };
-    dump_routing<ifaddrmsg>(routing, routing_request<ifaddrmsg>(RTM_GETADDR), add_address);
+    Interfaces by_index;
+    dump_into(by_index, routing,
+              routing_request<ifinfomsg>(RTM_GETLINK)
+                  .put(Attr{IFLA_EXT_MASK}, std::uint32_t{RTEXT_FILTER_SKIP_STATS}),
+              add_link);
+    dump_into(by_index, routing, routing_request<ifaddrmsg>(RTM_GETADDR), add_address);
 
     std::vector<Interface> interfaces;
     interfaces.reserve(by_index.size());

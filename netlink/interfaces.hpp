@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,8 @@ namespace rdmafs {
 struct Interface {
     InterfaceIndex index{};
     std::string name;
-    std::vector<AddressBytes> addresses;  // IPv4 ones mapped into IPv6
-    std::optional<Guid> port_guid;        // IPoIB only
+    std::set<AddressBytes> addresses;  // IPv4 ones mapped into IPv6
+    std::optional<Guid> port_guid;     // IPoIB only
 };
 
 // The IPv6 form of an IP address, in which both families compare.

@@ -172,6 +172,7 @@ std::optional<Bytes> Session::Dump::next() {
     }
     const ReceivedMessage message = channel_->receive(sequence_);
     session_.report_progress();
+    disturbed_ |= (message.flags & NLM_F_DUMP_INTR) != 0;
     if (!is_status(message)) {
         return message.payload;
     }

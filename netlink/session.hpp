@@ -33,10 +33,14 @@ public:
         // The next message's payload, valid until the next call; nothing once the dump has ended well.
         std::optional<Bytes> next();
 
+        // Whether the kernel has said that the table changed meanwhile. RDMA netlink never says so.
+        [[nodiscard]] bool was_disturbed() const { return disturbed_; }
+
     private:
         Session& session_;
         std::unique_ptr<Channel> channel_;
         std::uint32_t sequence_ = 0;
+        bool disturbed_ = false;
     };
 
     explicit Session(Connector connect, Observer observe = {});

@@ -1,5 +1,8 @@
 #include "fs/state/survey.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "formatters/parse.hpp"
@@ -65,26 +68,43 @@ std::optional<Guid> port_guid(View& view, const Link& link) {
     return node_guid(view, *link.device);
 }
 
-// A port can have several IPoIB interfaces, one for each partition.
-std::optional<std::string> interfaces_of(View& view, const Link& link) {
-    std::string names;
-    const auto add = [&](std::string_view name) { names.append(names.empty() ? "" : ",").append(name); };
+// IPoIB has an interface for each partition, whose address ends in one of the port's GUIDs.
+std::vector<std::string_view> interfaces_by_guid(View& view, const Link& link) {
+    std::vector<std::string_view> names;
     for (const Interface& interface : source::interfaces(view)) {
-        if (link.guid && interface.port_guid == link.guid) {
-            add(interface.name);
+        const auto has_its_guid = [&](const GidEntry& entry) {
+            return guid_in(entry.gid) == interface.port_guid;
+        };
+        if (interface.port_guid &&
+            std::ranges::any_of(source::gids(view, *link.device, link.port), has_its_guid)) {
+            names.push_back(interface.name);
         }
     }
-    // A saved tree has only sysfs to go by.
+    return names;
+}
+
+std::vector<std::string_view> interfaces_by_slot(View& view, const Link& link) {
+    std::vector<std::string_view> names;
+    for (const auto& [port, name] : source::placement(view, *link.device).netdevs) {
+        if (port == link.port) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
+// For a port whose interfaces netlink does not name.
+std::vector<std::string_view> interfaces_of(View& view, const Link& link) {
     if (view.host().kind == Host::Kind::saved) {
         const auto of_gid =
             source::sysfs_value(view, *link.device, port_path(link.port, "gid_attrs/ndevs/0"));
-        if (of_gid) {
-            return std::string(*of_gid);
-        }
-        const auto [first, last] = source::placement(view, *link.device).netdevs.equal_range(link.port);
-        std::for_each(first, last, [&](const auto& netdev) { add(netdev.second); });
+        return of_gid ? std::vector{*of_gid} : interfaces_by_slot(view, link);
     }
-    return names.empty() ? std::nullopt : std::optional(names);
+    if (link.layer != "InfiniBand") {
+        return {};
+    }
+    // A virtual function has GUID 0 until it is given one.
+    return link.guid ? interfaces_by_guid(view, link) : interfaces_by_slot(view, link);
 }
 
 Link describe_link(View& view, const Device& device, PortNumber port, Tally& tally) {
@@ -106,7 +126,11 @@ Link describe_link(View& view, const Device& device, PortNumber port, Tally& tal
     });
     if (!link.netdev) {
         Tally not_the_device;
-        not_the_device.attempt([&] { link.netdev = interfaces_of(view, link); });
+        not_the_device.attempt([&] {
+            if (const auto names = interfaces_of(view, link); !names.empty()) {
+                link.netdev = fmt::format("{}", fmt::join(names, ","));
+            }
+        });
     }
     return link;
 }

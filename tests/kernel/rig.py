@@ -41,6 +41,23 @@ def switched(name, value):
         switch(name, before)
 
 
+def replug(adapter):
+    switch("removed", adapter)
+    switch("removed", -1)
+
+
+@contextlib.contextmanager
+def with_ipoib(adapter, guids=True):
+    """The adapter is registered anew with verbs, so that the kernel's own clients settle on it."""
+    run("modprobe", "ib_ipoib")
+    try:
+        with switched("verbs", adapter), switched("no_guid", -1 if guids else adapter):
+            replug(adapter)
+            yield
+    finally:
+        replug(adapter)
+
+
 def counter_queries():
     return int(read_text(SWITCHES / "queries"))
 

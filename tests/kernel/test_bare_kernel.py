@@ -51,3 +51,18 @@ def test_no_devices_is_a_normal_state_and_drivers_may_come_later(bare_kernel):
 
         run("modprobe", "-r", "labhca")
         wait_for(lambda: tree.list("devices") == [], "the adapters to vanish")
+
+
+def test_the_rdma_stack_can_be_unloaded_and_loaded_again_under_a_mount(bare_kernel):
+    rig.load_adapters()
+    with mounted("-o", "ttl=0") as tree, no_module_autoloading():
+        assert tree.list("devices") == rig.ADAPTERS
+        run("modprobe", "-r", "labhca", "ib_uverbs")
+        # A worker's socket holds the module until the worker has been idle for a while.
+        wait_for(lambda: attempt("modprobe", "-r", "ib_core").returncode == 0, "ib_core to be let go")
+        assert not os.path.exists("/sys/module/ib_core")
+        assert tree.list("devices") == tree.table("links") == []
+
+        rig.load_adapters()
+        wait_for(lambda: tree.list("devices") == rig.ADAPTERS, "the adapters to return")
+        assert tree.value("devices/lab_2/ports/2/rate") == oracle.sysfs("lab_2/ports/2/rate")

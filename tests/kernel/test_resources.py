@@ -117,6 +117,29 @@ def test_mr_stats_agrees_with_rdma(tree):
     assert tree.table("resources/mr_stats") == expected
 
 
+def test_a_drivers_details_agree_with_rdma(tree):
+    with rig.switched("details", "Y"):
+        rows = [row for row in oracle.rdma("-d", "res", "show", "qp") if row]
+        shown = {row["QPN"]: row["DRIVER"] for row in tree.table("resources/qp")}
+    assert rows
+    assert shown == {
+        str(row["lqpn"]): f"engine={row['drv_engine']},twice={row['drv_twice']},flags={row['drv_flags']:#x},"
+        f"wide={row['drv_wide']},cookie={row['drv_cookie']:#x}"
+        for row in rows
+    }
+
+
+def test_the_counters_of_mrs_agree_with_rdma(tree):
+    with rig.switched("details", "Y"):
+        expected = [
+            {"DEV": row["ifname"], "MRN": str(row["mrn"]), "COUNTER": name, "VALUE": str(row[name])}
+            for row in oracle.rdma("stat", "mr")
+            for name in ("page_faults", "page_invalidations")
+        ]
+        assert expected
+        assert tree.table("resources/mr_stats") == expected
+
+
 @pytest.mark.parametrize("table", TABLES)
 def test_json_has_what_the_text_has(tree, table):
     rows = tree.json(table)

@@ -44,6 +44,19 @@ Reply device_reply(std::uint32_t index) {
     return data(u32(Attr::dev_index, index) + string(Attr::dev_name, "dev" + std::to_string(index)));
 }
 
+Reply link(int index, unsigned short type, const char* name, const std::string& hardware) {
+    return data(bytes_of(ifinfomsg{.ifi_type = type, .ifi_index = index}) + string(Attr{IFLA_IFNAME}, name) +
+                attribute(Attr{IFLA_ADDRESS}, hardware));
+}
+
+Reply address(unsigned index, std::uint8_t family, const std::string& attributes) {
+    return data(bytes_of(ifaddrmsg{.ifa_family = family, .ifa_index = index}) + attributes);
+}
+
+std::string ip(std::uint16_t type, int family, const char* text) {
+    return attribute(Attr{type}, ip_bytes(family, text));
+}
+
 std::string notice_in(std::string uevent) {
     std::replace(uevent.begin(), uevent.end(), '|', '\0');
     const auto notice = netlink::decode_uevent(uevent);
@@ -148,16 +161,6 @@ TEST_CASE("a device that a dump skips is still listed", "[decoding]") {
 }
 
 TEST_CASE("interfaces come with their own addresses, and IPoIB ones with their port", "[decoding]") {
-    const auto link = [](int index, unsigned short type, const char* name, const std::string& hardware) {
-        return data(bytes_of(ifinfomsg{.ifi_type = type, .ifi_index = index}) +
-                    string(Attr{IFLA_IFNAME}, name) + attribute(Attr{IFLA_ADDRESS}, hardware));
-    };
-    const auto address = [](unsigned index, std::uint8_t family, const std::string& attributes) {
-        return data(bytes_of(ifaddrmsg{.ifa_family = family, .ifa_index = index}) + attributes);
-    };
-    const auto ip = [](std::uint16_t type, int family, const char* text) {
-        return attribute(Attr{type}, ip_bytes(family, text));
-    };
     Script script{{
         {link(2, ARPHRD_ETHER, "eth0", "abcdef"),
          link(5, ARPHRD_INFINIBAND, "ib0", "qpn." + ip_bytes(AF_INET6, "fe80::2:c902:40:1001")), done()},
@@ -172,14 +175,34 @@ TEST_CASE("interfaces come with their own addresses, and IPoIB ones with their p
     CHECK(found[0].name == "eth0");
     CHECK_FALSE(found[0].port_guid);
     REQUIRE(found[0].addresses.size() == 2);
-    CHECK(bytes_of(found[0].addresses[0]) == ip_bytes(AF_INET6, "::ffff:192.0.2.1"));
-    CHECK(bytes_of(found[0].addresses[1]) == ip_bytes(AF_INET6, "2001:db8::1"));
+    CHECK(bytes_of(*found[0].addresses.begin()) == ip_bytes(AF_INET6, "::ffff:192.0.2.1"));
+    CHECK(bytes_of(*found[0].addresses.rbegin()) == ip_bytes(AF_INET6, "2001:db8::1"));
     CHECK(found[1].index == InterfaceIndex{5});
     CHECK(found[1].port_guid == Guid{0x0002c90200401001});
     CHECK(found[1].addresses.empty());
 
     script.datagrams = {{data("short"), done()}};
     CHECK(errno_of([&] { netlink::query_interfaces(session); }) == EBADMSG);
+}
+
+TEST_CASE("a dump of interfaces that the kernel calls disturbed is repeated", "[decoding]") {
+    const auto disturbed = [](Reply reply) {
+        reply.flags |= NLM_F_DUMP_INTR;
+        return reply;
+    };
+    const Reply eth0 = link(2, ARPHRD_ETHER, "eth0", "abcdef");
+    const Reply first = address(2, AF_INET, ip(IFA_LOCAL, AF_INET, "192.0.2.1"));
+    Script script{{
+        {disturbed(eth0), done()},
+        {eth0, link(3, ARPHRD_ETHER, "skipped", "abcdef"), done()},
+        {first, disturbed(done())},
+        {first, address(2, AF_INET, ip(IFA_LOCAL, AF_INET, "192.0.2.2")), done()},
+    }};
+    netlink::Session session(script.connector());
+    const std::vector<Interface> found = netlink::query_interfaces(session);
+    REQUIRE(found.size() == 2);
+    CHECK(found[0].addresses.size() == 2);
+    CHECK(found[1].name == "skipped");
 }
 
 TEST_CASE("uevents tell of RDMA devices that come, go and are renamed", "[decoding]") {

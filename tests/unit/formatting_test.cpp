@@ -141,7 +141,7 @@ CmId connection(const char* source, std::uint16_t source_port, const char* desti
 Interface interface(std::uint32_t index, const char* name, std::initializer_list<const char*> addresses) {
     Interface made{InterfaceIndex{index}, name};
     for (const char* address : addresses) {
-        made.addresses.push_back(as_ipv6(socket_address(address, 0)));
+        made.addresses.insert(as_ipv6(socket_address(address, 0)));
     }
     return made;
 }
@@ -246,9 +246,9 @@ TEST_CASE("a column of cm widens only where a value would touch the next", "[cm]
 }
 
 TEST_CASE("a connection's interface is found by its source address, and never guessed", "[cm]") {
-    const std::vector<Interface> interfaces{
-        interface(2, "eth0", {"192.0.2.1", "192.0.2.1", "fe80::1", "203.0.113.1"}),
-        interface(3, "eth0.100", {"2001:db8::1", "fe80::1"}), interface(4, "eth1", {"203.0.113.1"})};
+    const std::vector<Interface> interfaces{interface(2, "eth0", {"192.0.2.1", "fe80::1", "203.0.113.1"}),
+                                            interface(3, "eth0.100", {"2001:db8::1", "fe80::1"}),
+                                            interface(4, "eth1", {"203.0.113.1"})};
     text::NetdevFinder finder(interfaces);
     const auto netdev = [&](const char* source, std::uint32_t scope = 0, std::uint32_t port = 1) {
         CmId id = connection(source, 1, source, 2, 3);
