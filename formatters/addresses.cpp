@@ -100,7 +100,7 @@ bool NetdevFinder::needs_ports() const {
 }
 
 void NetdevFinder::add_port(PortId port, InterfaceIndex interface) {
-    port_interfaces_[{port.device, port.number}] = interface;
+    port_interfaces_[port] = interface;
 }
 
 std::optional<std::string_view> NetdevFinder::find(DeviceIndex device, const CmId& id) const {

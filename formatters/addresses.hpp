@@ -36,7 +36,7 @@ public:
 
 private:
     std::map<AddressBytes, std::vector<const Interface*>> owners_;
-    std::map<std::pair<DeviceIndex, PortNumber>, InterfaceIndex> port_interfaces_;
+    std::map<PortId, InterfaceIndex> port_interfaces_;
 };
 
 }  // namespace rdmafs::text

@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "netlink/statistics.hpp"
 #include "netlink/types.hpp"
 
 // Enumerations as the rdma tool spells them, slips included, so that the two can be compared.

@@ -7,8 +7,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "netlink/interfaces.hpp"
-
 namespace rdmafs::text {
 namespace {
 

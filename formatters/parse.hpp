@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "netlink/types.hpp"
+#include "netlink/addresses.hpp"
 
 // Reads values out of text, whether from sysfs, from a saved copy of it or from a keyboard.
 // Text that is not wholly such a value gives nothing, never 0.

@@ -160,6 +160,27 @@ Columns<Row<QpCounter>> columns(std::type_identity<QpCounter> /*kind*/) {
     };
 }
 
+template <class Object>
+std::string table_of(Format format, const Inventory<Object>& inventory, const Surroundings& surroundings) {
+    const Columns<Row<Object>> declared = columns(std::type_identity<Object>());
+    Table table(format, declared);
+    for (const auto& [device, objects] : inventory) {
+        for (const Object& object : objects) {
+            std::span<const Counter> counters;
+            if constexpr (requires { object.counters; }) {
+                counters = object.counters;
+            }
+            for (const Counter& counter : counters) {
+                table.add({*device, object, surroundings, &counter});
+            }
+            if (counters.empty()) {
+                table.add({*device, object, surroundings});
+            }
+        }
+    }
+    return table.finish();
+}
+
 }  // namespace
 
 const Process* process_of(const Owner& owner, const Processes& processes) {
@@ -180,37 +201,10 @@ Cell owner_name(const Owner& owner, const Processes& processes) {
     return process != nullptr ? Cell(process->comm) : Cell();
 }
 
-template <class Object>
-std::string resource_table(Format format, const Inventory<Object>& inventory,
-                           const Surroundings& surroundings) {
-    const Columns<Row<Object>> declared = columns(std::type_identity<Object>());
-    Table table(format, declared);
-    for (const auto& [device, objects] : inventory) {
-        for (const Object& object : objects) {
-            std::span<const Counter> counters;
-            if constexpr (requires { object.counters; }) {
-                counters = object.counters;
-            }
-            for (const Counter& counter : counters) {
-                table.add({*device, object, surroundings, &counter});
-            }
-            if (counters.empty()) {
-                table.add({*device, object, surroundings});
-            }
-        }
-    }
-    return table.finish();
+std::string resource_table(Format format, const AnyInventory& inventory, const Surroundings& surroundings) {
+    return std::visit([&](const auto& of_kind) { return table_of(format, of_kind, surroundings); },
+                      inventory);
 }
-
-template std::string resource_table(Format, const Inventory<CmId>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<Qp>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<Cq>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<Mr>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<MrStatistics>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<Pd>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<Srq>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<Context>&, const Surroundings&);
-template std::string resource_table(Format, const Inventory<QpCounter>&, const Surroundings&);
 
 std::string summary_table(Format format, const std::vector<DeviceSummary>& summaries) {
     const Columns<DeviceSummary> declared{

@@ -29,6 +29,10 @@ struct DeviceObjects {
 template <class Object>
 using Inventory = std::vector<DeviceObjects<Object>>;
 
+template <class... Objects>
+std::variant<Inventory<Objects>...> inventory_of_one(const std::tuple<Objects...>&);
+using AnyInventory = decltype(inventory_of_one(std::declval<ResourceKinds>()));
+
 struct DeviceSummary {
     const Device* device = nullptr;
     const Counters* counts = nullptr;
@@ -46,10 +50,7 @@ const Process* process_of(const Owner& owner, const Processes& processes);
 Cell owner_pid(const Owner& owner, const Processes& processes);
 Cell owner_name(const Owner& owner, const Processes& processes);
 
-// Defined for each kind of object in netlink/resources.hpp, and for QpCounter.
-template <class Object>
-std::string resource_table(Format format, const Inventory<Object>& inventory,
-                           const Surroundings& surroundings);
+std::string resource_table(Format format, const AnyInventory& inventory, const Surroundings& surroundings);
 
 std::string summary_table(Format format, const std::vector<DeviceSummary>& summaries);
 std::string bindings_table(std::span<const QpCounter> counters);

@@ -5,6 +5,7 @@
 
 #include "formatters/names.hpp"
 #include "netlink/devices.hpp"
+#include "netlink/statistics.hpp"
 
 // Files of one value. Where sysfs has the same file, these are its bytes (drivers/infiniband/core/sysfs.c).
 namespace rdmafs::text {

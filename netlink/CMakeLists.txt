@@ -1,4 +1,5 @@
 add_library(rdmafs-netlink STATIC
+  addresses.cpp
   attributes.cpp
   census.cpp
   controls.cpp
@@ -9,7 +10,7 @@ add_library(rdmafs-netlink STATIC
   resources.cpp
   session.cpp
   statistics.cpp
-  summary.cpp
+  table_reader.cpp
   transport.cpp
   uevents.cpp
   sim/demo.cpp

@@ -17,7 +17,7 @@ void walk(Bytes run, const Visit& visit) {
         if (run.size() < sizeof(nlattr)) {
             throw_malformed("an attribute header is cut short");
         }
-        const auto header = payload_as<nlattr>(run.first(sizeof(nlattr)));
+        const auto header = prefix_as<nlattr>(run);
         if (header.nla_len < sizeof(nlattr) || header.nla_len > run.size()) {
             throw_malformed("an attribute does not fit its message");
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <functional>
@@ -32,6 +33,12 @@ T payload_as(Bytes payload) {
     T value{};
     std::memcpy(&value, payload.data(), sizeof(T));
     return value;
+}
+
+// The same for a T that more bytes may follow.
+template <class T>
+T prefix_as(Bytes bytes) {
+    return payload_as<T>(bytes.first(std::min(bytes.size(), sizeof(T))));
 }
 
 std::string payload_text(Bytes payload);

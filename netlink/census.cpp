@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "netlink/devices.hpp"
 #include "netlink/error.hpp"
-#include "netlink/id_gaps.hpp"
-#include "netlink/summary.hpp"
 
 // A dump resumes by position, so between two chunks it skips a row for each earlier row destroyed.
 // Within a chunk the kernel walks by id and misses nothing. A chunk therefore settles every id from
@@ -19,7 +18,6 @@ using Id = IdGaps::Id;
 
 constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t max_passes = 8;
-constexpr int max_empty_chunks = 8;  // one or two are normal under memory pressure
 constexpr std::uint64_t min_rows_to_walk = 2000;
 
 struct Chunk {
@@ -30,18 +28,11 @@ struct Chunk {
     bool begins_table = false;
 };
 
-bool is_management_qp(const Attributes& row) {
-    const auto type = row.get<QpType>(Attr::res_type);
-    return type == QpType::smi || type == QpType::gsi;
-}
-
 class Census {
 public:
     Census(Session& session, const TableKind& kind, const TableScope& scope,
            const Session::ReplyHandler& keep)
-        : session_(session), kind_(kind), scope_(scope), keep_(keep), ports_(scope.ports) {
-        std::erase(ports_, PortNumber{0});  // a switch's port cannot be named in a query by id
-    }
+        : session_(session), kind_(kind), device_(scope.device), keep_(keep), reader_(session, kind, scope) {}
 
     void take() {
         std::vector<Id> earlier;
@@ -52,7 +43,8 @@ public:
                 ask_about_gaps();
             }
             // If every row of the pass before is still there, that pass skipped nothing.
-            if (gaps_.empty() || (kind_.unbounded_rows && pass > 0 && dumped_all_of(earlier))) {
+            if (gaps_.empty() ||
+                (kind_.unbounded_rows && pass > 0 && std::ranges::includes(dumped_, earlier))) {
                 return;
             }
             earlier = std::move(dumped_);
@@ -60,79 +52,13 @@ public:
         throw Error(EAGAIN, "the table changes too fast to be read whole");
     }
 
-    // Before object ids, dumps came in hash order, and only QPs had anything to tell them apart by.
-    void take_without_ids() {
-        constexpr int max_dumps = 4;
-        std::set<Id> seen;
-        std::vector<Id> earlier;
-        for (int dumps = 0; dumps < max_dumps; ++dumps) {
-            dumped_.clear();
-            auto dump = session_.dump(dump_request());
-            while (const auto payload = dump.next()) {
-                read_chunk(*payload, [&](const Attributes& row) {
-                    if (!row.has(kind_.id) || seen.insert(dumped_.emplace_back(id_of(row))).second) {
-                        keep_(row);
-                    }
-                });
-            }
-            std::sort(dumped_.begin(), dumped_.end());
-            if (seen.empty() || (dumps > 0 && dumped_all_of(earlier))) {
-                return;
-            }
-            earlier = dumped_;
-        }
-    }
-
 private:
-    [[nodiscard]] Message request() const {
-        Message message(kind_.command, scope_.device);
-        if (kind_.statistics_of) {
-            message.put(Attr::stat_res, std::uint32_t{raw(*kind_.statistics_of)});
-        }
-        return message;
-    }
-
-    [[nodiscard]] Message dump_request() const {
-        Message message = request();
-        if (scope_.filter_by_port) {
-            message.put(Attr::port_index, scope_.ports.front());
-        }
-        if (kind_.command == Command::res_qp_get) {
-            message.put(Attr::driver_details, Switch::on);  // or drivers' own QPs are left out
-        }
-        return message;
-    }
-
-    [[nodiscard]] Id id_of(const Attributes& row) const {
-        const Id id = row.required<std::uint32_t>(kind_.id);
-        if (kind_.id != Attr::res_lqpn) {
-            return id;
-        }
-        constexpr unsigned port_shift = 24;
-        const std::uint32_t port = row.get<std::uint32_t>(Attr::port_index).value_or(0);
-        return management_qps_last_ && is_management_qp(row) ? id | (port << port_shift) : id;
-    }
-
-    // QP 0 and QP 1 exist on every port, so the kernel files them last, under the port's number. Before
-    // Linux 5.11 it filed one port's under their own numbers, and so ahead of other QPs.
-    void note_where_management_qps_are(Bytes first_chunk) {
-        bool seen = false;
-        Attributes(first_chunk).each(kind_.table, kind_.entry, [&](const Attributes& row) {
-            seen |= is_management_qp(row);
-            management_qps_last_ &= !seen || is_management_qp(row);
-        });
-    }
-
-    [[nodiscard]] bool dumped_all_of(const std::vector<Id>& ids) const {
-        return std::includes(dumped_.begin(), dumped_.end(), ids.begin(), ids.end());
-    }
-
     // What a dump costs, in queries by id. It is quadratic: every chunk walks the table from its start.
     // The constants were measured on CM ids; see docs/performance.md.
     [[nodiscard]] std::uint64_t dump_cost(std::uint64_t rows) const {
         constexpr std::uint64_t rows_per_query = 7;
         constexpr std::uint64_t skips_per_query = 60;
-        const std::uint64_t chunks = rows * largest_row_ / full_chunk;
+        const std::uint64_t chunks = rows * reader_.largest_row() / full_chunk;
         return Session::max_batch + rows / rows_per_query + chunks * rows / 2 / skips_per_query;
     }
 
@@ -148,27 +74,13 @@ private:
         highest_ = std::max(highest_, id);
     }
 
-    void read_chunk(Bytes payload, const Session::ReplyHandler& visit) {
-        ++empty_chunks_;
-        Attributes(payload).each(kind_.table, kind_.entry, [&](const Attributes& row) {
-            empty_chunks_ = 0;
-            largest_row_ = std::max(largest_row_, row.size());
-            visit(row);
-        });
-        if (empty_chunks_ >= max_empty_chunks) {
-            throw Error(EMSGSIZE,
-                        "one row is larger than a netlink message, so the kernel cannot get past it "
-                        "(too many QPs on one counter or SRQ)");
-        }
-    }
-
     Chunk absorb(Bytes payload, bool begins_table) {
-        if (begins_table && kind_.id == Attr::res_lqpn) {
-            note_where_management_qps_are(payload);
+        if (begins_table) {
+            reader_.learn_filing_from(payload);
         }
         Chunk chunk{.bytes = payload.size(), .begins_table = begins_table};
-        read_chunk(payload, [&](const Attributes& row) {
-            const Id id = id_of(row);
+        reader_.read_chunk(payload, [&](const Attributes& row) {
+            const Id id = reader_.id_of(row);
             if (chunk.rows++ == 0) {
                 chunk.first = id;
             } else if (id <= chunk.last) {
@@ -190,7 +102,7 @@ private:
 
     void dump(std::size_t chunk_size) {
         if (!try_dump(chunk_size)) {
-            count_at_start_ = value_of(query_summary(session_, scope_.device), kind_.counted_as);
+            count_at_start_ = value_of(query_summary(session_, device_), kind_.counted_as);
             counted_ = true;
             try_dump(chunk_size);
         }
@@ -200,7 +112,7 @@ private:
     bool try_dump(std::size_t chunk_size) {
         dumped_.clear();
         std::optional<Chunk> chunk;
-        auto dump = session_.dump(dump_request(), chunk_size);
+        auto dump = reader_.dump(chunk_size);
         while (const auto payload = dump.next()) {
             if (!counted_ && kept_ == 0 && !kind_.counted_as.empty() && payload->size() > chunk_size / 2) {
                 return false;
@@ -220,7 +132,7 @@ private:
     }
 
     [[nodiscard]] bool nearly_fills(std::size_t bytes, std::size_t capacity) const {
-        return bytes <= capacity && bytes + kibibyte + 2 * largest_row_ > capacity;
+        return bytes <= capacity && bytes + kibibyte + 2 * reader_.largest_row() > capacity;
     }
 
     // A dump also ends when the rows still to come were skipped. Only a last chunk with room to spare
@@ -280,84 +192,71 @@ private:
         return ids;
     }
 
-    // Returns how many of the ids are in use by objects that only a dump shows: those without a port,
-    // and those too large for a reply. They stay open.
-    std::uint64_t ask_about(std::vector<Id> ids) {
-        if (!kind_.asked_by_port) {
-            return ask_on_port(ids, std::nullopt).size();
+    // Returns how many of the ids are in use by objects that only a dump shows. They stay open.
+    std::uint64_t ask_about(const std::vector<Id>& ids) {
+        if (ids.empty() || !reader_.can_ask_by_id()) {
+            return 0;
         }
-        for (std::size_t tried = 0; tried < ports_.size() && !ids.empty(); ++tried) {
-            ids = ask_on_port(ids, ports_.front());
-            if (!ids.empty()) {
-                std::rotate(ports_.begin(), ports_.begin() + 1, ports_.end());
-            }
-        }
-        return ports_.empty() ? 0 : ids.size();
-    }
-
-    // Returns the ids that are still open.
-    std::vector<Id> ask_on_port(const std::vector<Id>& ids, std::optional<PortNumber> port) {
-        std::vector<Message> requests;
-        requests.reserve(ids.size());
-        for (const Id id : ids) {
-            requests.emplace_back(request())
-                .put(Attr::port_index, port)
-                .put(kind_.id, static_cast<std::uint32_t>(id));
-        }
-        const std::vector<int> codes =
-            session_.ask_each(requests, [&](const Attributes& row) { keep(row, id_of(row)); });
-        std::vector<Id> open;
-        for (std::size_t i = 0; i < ids.size(); ++i) {
-            const int code = codes[i];
-            if (code == 0 || code == ENOENT || (code == EAGAIN && scope_.filter_by_port)) {
-                continue;
-            }
-            if (code == EAGAIN || code == EMSGSIZE) {
-                open.push_back(ids[i]);
-            } else {
-                throw Error::system(code, "asking for object " + std::to_string(ids[i]));
-            }
-        }
+        const std::vector<Id> open =
+            reader_.ask_by_id(ids, [&](const Attributes& row) { keep(row, reader_.id_of(row)); });
         if (open.empty() && ids.back() - ids.front() + 1 == ids.size()) {
             gaps_.close(ids.front(), ids.back() + 1);
-            return open;
+            return 0;
         }
         for (const Id id : ids) {
             if (!std::binary_search(open.begin(), open.end(), id)) {
                 gaps_.close(id, id + 1);
             }
         }
-        return open;
+        return open.size();
     }
 
     Session& session_;
     const TableKind& kind_;
-    const TableScope& scope_;
+    DeviceIndex device_;
     const Session::ReplyHandler& keep_;
-    std::vector<PortNumber> ports_;  // the likeliest first
+    TableReader reader_;
 
     IdGaps gaps_;
-    std::vector<Id> dumped_;  // in this pass, sorted; kept only where it is used
+    std::vector<Id> dumped_;  // in this pass, sorted; only for unbounded rows
     std::optional<std::uint64_t> count_at_start_;
     bool counted_ = false;
-    bool management_qps_last_ = true;
     std::uint64_t kept_ = 0;
     Id highest_ = 0;
     Id walked_to_ = 0;
-    std::size_t largest_row_ = 0;
-    int empty_chunks_ = 0;
     int doubtful_endings_ = 0;
 };
+
+// Before object ids, dumps came in hash order, and only QPs had anything to tell them apart by.
+void merge_dumps(TableReader reader, const TableKind& kind, const Session::ReplyHandler& keep) {
+    constexpr int max_dumps = 4;
+    std::set<Id> seen;
+    std::set<Id> earlier;
+    for (int dumps = 0; dumps < max_dumps; ++dumps) {
+        std::set<Id> dumped;
+        auto dump = reader.dump();
+        while (const auto payload = dump.next()) {
+            reader.read_chunk(*payload, [&](const Attributes& row) {
+                if (!row.has(kind.id) || seen.insert(*dumped.insert(reader.id_of(row)).first).second) {
+                    keep(row);
+                }
+            });
+        }
+        if (seen.empty() || (dumps > 0 && std::ranges::includes(dumped, earlier))) {
+            return;
+        }
+        earlier = std::move(dumped);
+    }
+}
 
 }  // namespace
 
 void take_census(Session& session, const TableKind& kind, const TableScope& scope,
                  const Session::ReplyHandler& keep) {
-    Census census(session, kind, scope, keep);
     if (scope.object_ids) {
-        census.take();
+        Census(session, kind, scope, keep).take();
     } else {
-        census.take_without_ids();
+        merge_dumps({session, kind, scope}, kind, keep);
     }
 }
 

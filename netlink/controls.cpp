@@ -37,11 +37,6 @@ std::optional<CounterId> counter_of(Session& session, PortId port, Qpn qp) {
     return std::nullopt;
 }
 
-bool qp_is_missing(Session& session, PortId port, Qpn qp) {
-    Message request = Message(Command::res_qp_get, port).put(Attr::res_lqpn, qp);
-    return session.ask_each({&request, 1}, [](const Attributes&) {}).front() == ENOENT;
-}
-
 }  // namespace
 
 void set_auto_mode(Session& session, PortId port, AutoMask mask) {
@@ -84,7 +79,7 @@ void bind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> cou
 void unbind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> counter) {
     counter = counter ? counter : counter_of(session, port, qp);
     if (!counter) {
-        throw qp_is_missing(session, port, qp)
+        throw session.errno_for(Message(Command::res_qp_get, port).put(Attr::res_lqpn, qp)) == ENOENT
             ? Error(ENOENT, "there is no such QP")
             : Error(EINVAL, "the QP is not bound to a counter on this port");
     }

@@ -56,6 +56,9 @@ std::string query_device_name(Session& session, DeviceIndex device);
 
 Port query_port(Session& session, PortId port);
 
+// How many objects of each kind the device has.
+Counters query_summary(Session& session, DeviceIndex device);
+
 // All absent on a kernel without the command.
 SystemSettings query_system(Session& session);
 

@@ -8,8 +8,7 @@ namespace {
 
 // A kernel that understands the request gets as far as missing the object.
 bool looks_up(Session& session, Message request, Attr id) {
-    request.put(id, ObjectId{~0U});
-    return session.ask_each({&request, 1}, [](const Attributes&) {}).front() != EINVAL;
+    return session.errno_for(request.put(id, ObjectId{~0U})) != EINVAL;
 }
 
 }  // namespace

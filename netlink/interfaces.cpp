@@ -1,30 +1,13 @@
 #include "netlink/interfaces.hpp"
 
-#include <endian.h>
 #include <linux/rtnetlink.h>
 #include <net/if_arp.h>
 
-#include <algorithm>
 #include <map>
 
 #include "netlink/session.hpp"
 
-namespace rdmafs {
-
-AddressBytes as_ipv6(const SocketAddress& address) {
-    if (address.family != SocketAddress::Family::ipv4) {
-        return address.bytes;
-    }
-    const AddressBytes& ip = address.bytes;
-    return {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]};
-}
-
-Guid guid_in(const AddressBytes& gid) {
-    return Guid{
-        be64toh(netlink::payload_as<std::uint64_t>(std::as_bytes(std::span(gid)).last(sizeof(Guid))))};
-}
-
-namespace netlink {
+namespace rdmafs::netlink {
 namespace {
 
 using Interfaces = std::map<InterfaceIndex, Interface>;
@@ -37,7 +20,7 @@ void dump_into(Interfaces& interfaces, Session& routing, const Message& request,
     for (int dumps = 0; dumps < max_dumps; ++dumps) {
         auto dump = routing.dump(request);
         while (const auto payload = dump.next()) {
-            const auto header = payload_as<Header>(payload->first(std::min(payload->size(), sizeof(Header))));
+            const auto header = prefix_as<Header>(*payload);
             add(interfaces, header, Attributes(payload->subspan(sizeof(Header))));
         }
         if (!dump.was_disturbed()) {
@@ -93,5 +76,4 @@ std::vector<Interface> query_interfaces(Session& routing) {
     return interfaces;
 }
 
-}  // namespace netlink
-}  // namespace rdmafs
+}  // namespace rdmafs::netlink

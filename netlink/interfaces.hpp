@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "netlink/types.hpp"
+#include "netlink/addresses.hpp"
 
 namespace rdmafs {
 
@@ -16,12 +16,6 @@ struct Interface {
     std::set<AddressBytes> addresses;  // IPv4 ones mapped into IPv6
     std::optional<Guid> port_guid;     // IPoIB only
 };
-
-// The IPv6 form of an IP address, in which both families compare.
-AddressBytes as_ipv6(const SocketAddress& address);
-
-// The lower half of a GID.
-Guid guid_in(const AddressBytes& gid);
 
 namespace netlink {
 

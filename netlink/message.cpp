@@ -70,7 +70,7 @@ ReceivedMessage take_message(Bytes& datagram) {
     if (datagram.size() < sizeof(nlmsghdr)) {
         throw_malformed("its header is cut short");
     }
-    const auto header = payload_as<nlmsghdr>(datagram.first(sizeof(nlmsghdr)));
+    const auto header = prefix_as<nlmsghdr>(datagram);
     if (header.nlmsg_len < sizeof(nlmsghdr) || header.nlmsg_len > datagram.size()) {
         throw_malformed("its length does not match what arrived");
     }

@@ -1,7 +1,5 @@
 #include "netlink/resources.hpp"
 
-#include <netinet/in.h>
-
 namespace rdmafs {
 
 using netlink::Attr;
@@ -12,43 +10,12 @@ using netlink::payload_as;
 
 namespace {
 
-// The kernel's struct sockaddr_ib, for which libc has no header.
-struct InfinibandAddress {
-    static constexpr sa_family_t family_number = 27;
-
-    sa_family_t family;
-    std::uint16_t partition_key;
-    std::uint32_t flow_info;
-    AddressBytes gid;
-    std::uint64_t service_id;
-    std::uint64_t service_id_mask;
-};
-
-template <class T>
-T prefix_as(Bytes bytes) {
-    return payload_as<T>(bytes.first(std::min(bytes.size(), sizeof(T))));
-}
-
-SocketAddress decode_address(std::optional<Bytes> storage) {
-    SocketAddress address;
-    const int family = storage ? prefix_as<sa_family_t>(*storage) : AF_UNSPEC;
-    if (storage && family == AF_INET) {
-        const auto ipv4 = prefix_as<sockaddr_in>(*storage);
-        address = {.port = ntohs(ipv4.sin_port), .family = SocketAddress::Family::ipv4};
-        std::memcpy(address.bytes.data(), &ipv4.sin_addr, sizeof ipv4.sin_addr);
-    } else if (storage && family == AF_INET6) {
-        const auto ipv6 = prefix_as<sockaddr_in6>(*storage);
-        address = {.scope = InterfaceIndex{ipv6.sin6_scope_id},
-                   .port = ntohs(ipv6.sin6_port),
-                   .family = SocketAddress::Family::ipv6};
-        std::memcpy(address.bytes.data(), &ipv6.sin6_addr, sizeof ipv6.sin6_addr);
-    } else if (storage && family == InfinibandAddress::family_number) {
-        const auto native = prefix_as<InfinibandAddress>(*storage);
-        address = {.bytes = native.gid,
-                   .port = static_cast<std::uint16_t>(be64toh(native.service_id & native.service_id_mask)),
-                   .family = SocketAddress::Family::infiniband};
+Owner decode_owner(const Attributes& row) {
+    Owner owner{row.get<ThreadId>(Attr::res_pid), row.text(Attr::res_kern_name).value_or("")};
+    if (owner.thread == ThreadId{0}) {  // how older kernels say that it has gone
+        owner.thread.reset();
     }
-    return address;
+    return owner;
 }
 
 // The nest is a flat run of a name, perhaps a print type, and a value, over and over.
@@ -89,7 +56,7 @@ DriverDetails decode_driver_details(const Attributes& row) {
 
 template <class Object>
 TrackedObject decode_tracked(const Attributes& row) {
-    return {row.get<ObjectId>(Object::kind.id), netlink::decode_owner(row), decode_driver_details(row)};
+    return {row.get<ObjectId>(Object::kind.id), decode_owner(row), decode_driver_details(row)};
 }
 
 std::vector<QpnRange> decode_qpn_ranges(const Attributes& row) {
@@ -107,14 +74,6 @@ std::vector<QpnRange> decode_qpn_ranges(const Attributes& row) {
 
 }  // namespace
 
-Owner netlink::decode_owner(const Attributes& row) {
-    Owner owner{row.get<ThreadId>(Attr::res_pid), row.text(Attr::res_kern_name).value_or("")};
-    if (owner.thread == ThreadId{0}) {  // how older kernels say that it has gone
-        owner.thread.reset();
-    }
-    return owner;
-}
-
 Counters netlink::decode_counters(const Attributes& row) {
     Counters counters;
     row.each(Attr::stat_hwcounters, Attr::stat_hwcounter_entry, [&](const Attributes& entry) {
@@ -126,6 +85,7 @@ Counters netlink::decode_counters(const Attributes& row) {
 
 // QP numbers come from the hardware, in any order, so QPs are not `counted_as` anything.
 const netlink::TableKind Qp::kind{.name = "qp",
+                                  .served_if = &Features::qps,
                                   .command = Command::res_qp_get,
                                   .table = Attr::res_qp,
                                   .entry = Attr::res_qp_entry,
@@ -144,12 +104,13 @@ Qp Qp::decode(const Attributes& row) {
         .receive_psn = row.get<std::uint32_t>(Attr::res_rq_psn),
         .pd = row.get<ObjectId>(Attr::res_pdn),
         .subtype = row.text(Attr::res_subtype),
-        .owner = netlink::decode_owner(row),
+        .owner = decode_owner(row),
         .driver = decode_driver_details(row),
     };
 }
 
 const netlink::TableKind CmId::kind{.name = "cm_id",
+                                    .served_if = &Features::basic_objects,
                                     .command = Command::res_cm_id_get,
                                     .table = Attr::res_cm_id,
                                     .entry = Attr::res_cm_id_entry,
@@ -165,12 +126,13 @@ CmId CmId::decode(const Attributes& row) {
         row.get<QpType>(Attr::res_type),
         row.required<CmState>(Attr::res_state),
         row.required<PortSpace>(Attr::res_ps),
-        decode_address(row.bytes(Attr::res_src_addr)),
-        decode_address(row.bytes(Attr::res_dst_addr)),
+        netlink::decode_address(row.bytes(Attr::res_src_addr)),
+        netlink::decode_address(row.bytes(Attr::res_dst_addr)),
     };
 }
 
 const netlink::TableKind Cq::kind{.name = "cq",
+                                  .served_if = &Features::basic_objects,
                                   .command = Command::res_cq_get,
                                   .table = Attr::res_cq,
                                   .entry = Attr::res_cq_entry,
@@ -189,6 +151,7 @@ Cq Cq::decode(const Attributes& row) {
 }
 
 const netlink::TableKind Mr::kind{.name = "mr",
+                                  .served_if = &Features::basic_objects,
                                   .command = Command::res_mr_get,
                                   .table = Attr::res_mr,
                                   .entry = Attr::res_mr_entry,
@@ -201,6 +164,7 @@ Mr Mr::decode(const Attributes& row) {
 }
 
 const netlink::TableKind MrStatistics::kind{.name = "mr_stats",
+                                            .served_if = &Features::mr_statistics,
                                             .command = Command::stat_get,
                                             .table = Attr::res_mr,
                                             .entry = Attr::res_mr_entry,
@@ -214,6 +178,7 @@ MrStatistics MrStatistics::decode(const Attributes& row) {
 }
 
 const netlink::TableKind Pd::kind{.name = "pd",
+                                  .served_if = &Features::basic_objects,
                                   .command = Command::res_pd_get,
                                   .table = Attr::res_pd,
                                   .entry = Attr::res_pd_entry,
@@ -226,6 +191,7 @@ Pd Pd::decode(const Attributes& row) {
 }
 
 const netlink::TableKind Srq::kind{.name = "srq",
+                                   .served_if = &Features::srqs,
                                    .command = Command::res_srq_get,
                                    .table = Attr::res_srq,
                                    .entry = Attr::res_srq_entry,
@@ -241,6 +207,7 @@ Srq Srq::decode(const Attributes& row) {
 }
 
 const netlink::TableKind Context::kind{.name = "ctx",
+                                       .served_if = &Features::contexts,
                                        .command = Command::res_ctx_get,
                                        .table = Attr::res_ctx,
                                        .entry = Attr::res_ctx_entry,
@@ -249,6 +216,30 @@ const netlink::TableKind Context::kind{.name = "ctx",
 
 Context Context::decode(const Attributes& row) {
     return {decode_tracked<Context>(row)};
+}
+
+const netlink::TableKind QpCounter::kind{.name = "qp_counters",
+                                         .served_if = &Features::statistics,
+                                         .command = Command::stat_get,
+                                         .table = Attr::stat_counter,
+                                         .entry = Attr::stat_counter_entry,
+                                         .id = Attr::stat_counter_id,
+                                         .statistics_of = Attr::res_qp,
+                                         .asked_by_port = true,
+                                         .unbounded_rows = true};
+
+QpCounter QpCounter::decode(const Attributes& row) {
+    QpCounter counter{
+        .id = row.required<CounterId>(Attr::stat_counter_id),
+        .port = row.required<PortNumber>(Attr::port_index),
+        .mode = row.required<BindingMode>(Attr::stat_mode),
+        .qp_type = row.get<QpType>(Attr::res_type),
+        .owner = decode_owner(row),
+        .counters = netlink::decode_counters(row),
+    };
+    row.each(Attr::res_qp, Attr::res_qp_entry,
+             [&](const Attributes& entry) { counter.qps.push_back(entry.required<Qpn>(Attr::res_lqpn)); });
+    return counter;
 }
 
 }  // namespace rdmafs

@@ -7,11 +7,11 @@
 #include <variant>
 #include <vector>
 
+#include "netlink/addresses.hpp"
 #include "netlink/census.hpp"
-#include "netlink/summary.hpp"
-#include "netlink/types.hpp"
 
-// The objects that the kernel tracks. A kind is a record with a `kind`, a `decode` and an `order`.
+// The objects that the kernel tracks. A kind is a record with a `kind`, a `decode` and an `order`,
+// and a place in ResourceKinds.
 // Memory keys are never decoded, so that no file can show them.
 namespace rdmafs {
 
@@ -118,9 +118,26 @@ struct Context : TrackedObject {
     static Context decode(const netlink::Attributes& row);
 };
 
+// A set of hardware counters that some QPs are bound to.
+struct QpCounter {
+    CounterId id{};
+    PortNumber port{};
+    BindingMode mode = BindingMode::none;
+    std::optional<QpType> qp_type;
+    Owner owner;
+    std::vector<Qpn> qps;
+    Counters counters;
+
+    [[nodiscard]] auto order() const { return id; }
+    static const netlink::TableKind kind;
+    static QpCounter decode(const netlink::Attributes& row);
+};
+
+// Each gets a table in resources/, in json/ and in every device.
+using ResourceKinds = std::tuple<CmId, Qp, Cq, Mr, Pd, Srq, Context, MrStatistics, QpCounter>;
+
 namespace netlink {
 
-Owner decode_owner(const Attributes& row);
 Counters decode_counters(const Attributes& row);
 
 template <class Object>

@@ -10,7 +10,7 @@ namespace {
 // NLMSG_ERROR and NLMSG_DONE both begin with 0 or a negative errno.
 int errno_in(const ReceivedMessage& message) {
     constexpr int max_errno = 4095;
-    const auto status = payload_as<int>(message.payload.first(std::min(message.payload.size(), sizeof(int))));
+    const auto status = prefix_as<int>(message.payload);
     if (status > 0 || status < -max_errno) {
         throw_malformed("its status is no errno");
     }
@@ -110,6 +110,10 @@ void Session::ask(Message request, const ReplyHandler& handle) {
     if (const int code = ask_each({&request, 1}, handle).front(); code != 0) {
         throw Error(code, std::generic_category().message(code));
     }
+}
+
+int Session::errno_for(Message request) {
+    return ask_each({&request, 1}, [](const Attributes&) {}).front();
 }
 
 std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle) {

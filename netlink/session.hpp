@@ -51,6 +51,9 @@ public:
     // A getter with one reply. A refusal throws its errno.
     void ask(Message request, const ReplyHandler& handle);
 
+    // A getter's errno alone, or 0.
+    int errno_for(Message request);
+
     // Up to max_batch getters in one send. Returns each one's errno, or 0 where `handle` got a reply.
     std::vector<int> ask_each(std::span<Message> requests, const ReplyHandler& handle);
 

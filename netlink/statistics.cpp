@@ -3,36 +3,7 @@
 #include "netlink/devices.hpp"
 #include "netlink/error.hpp"
 
-namespace rdmafs {
-
-using netlink::Attr;
-using netlink::Attributes;
-using netlink::Command;
-
-const netlink::TableKind QpCounter::kind{.name = "qp_counters",
-                                         .command = Command::stat_get,
-                                         .table = Attr::stat_counter,
-                                         .entry = Attr::stat_counter_entry,
-                                         .id = Attr::stat_counter_id,
-                                         .statistics_of = Attr::res_qp,
-                                         .asked_by_port = true,
-                                         .unbounded_rows = true};
-
-QpCounter QpCounter::decode(const Attributes& row) {
-    QpCounter counter{
-        .id = row.required<CounterId>(Attr::stat_counter_id),
-        .port = row.required<PortNumber>(Attr::port_index),
-        .mode = row.required<BindingMode>(Attr::stat_mode),
-        .qp_type = row.get<QpType>(Attr::res_type),
-        .owner = netlink::decode_owner(row),
-        .counters = netlink::decode_counters(row),
-    };
-    row.each(Attr::res_qp, Attr::res_qp_entry,
-             [&](const Attributes& entry) { counter.qps.push_back(entry.required<Qpn>(Attr::res_lqpn)); });
-    return counter;
-}
-
-namespace netlink {
+namespace rdmafs::netlink {
 
 Message qp_statistics_request(Command command, PortId port) {
     return Message(command, port).put(Attr::stat_res, std::uint32_t{raw(Attr::res_qp)});
@@ -80,5 +51,4 @@ std::vector<QpCounter> query_qp_counters(Session& session, PortId port) {
                                     {.device = port.device, .ports = {port.number}, .filter_by_port = true});
 }
 
-}  // namespace netlink
-}  // namespace rdmafs
+}  // namespace rdmafs::netlink

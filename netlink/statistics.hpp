@@ -8,8 +8,6 @@
 
 namespace rdmafs {
 
-enum class BindingMode : std::uint32_t { none = 0, automatic = 1, manual = 2 };
-
 // What automatic mode groups QPs by. A set of bits; none of them turns automatic mode off.
 enum class AutoMask : std::uint32_t { off = 0, type = 1, pid = 2, type_and_pid = 3 };
 
@@ -23,21 +21,6 @@ struct CounterSlot {
     std::string name;
     std::uint32_t index = 0;
     std::optional<Switch> enabled;  // optional counters only
-};
-
-// A set of hardware counters that some QPs are bound to.
-struct QpCounter {
-    CounterId id{};
-    PortNumber port{};
-    BindingMode mode = BindingMode::none;
-    std::optional<QpType> qp_type;
-    Owner owner;
-    std::vector<Qpn> qps;
-    Counters counters;
-
-    [[nodiscard]] auto order() const { return id; }
-    static const netlink::TableKind kind;
-    static QpCounter decode(const netlink::Attributes& row);
 };
 
 namespace netlink {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <array>
 #include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // Identifiers and enumerations, each as wide as on the wire. The enumerations are open: a newer
 // kernel may send any value, so only those that the code tests are named.
@@ -36,6 +37,7 @@ enum class CmState : std::uint8_t { connect = 5, addr_bound = 7, listen = 8 };
 enum class PortSpace : std::uint32_t { tcp = 0x106 };
 enum class PollContext : std::uint8_t {};
 enum class SrqType : std::uint8_t {};
+enum class BindingMode : std::uint32_t { none = 0, automatic = 1, manual = 2 };
 
 template <class Enum>
 constexpr auto raw(Enum value) {
@@ -45,17 +47,8 @@ constexpr auto raw(Enum value) {
 struct PortId {
     DeviceIndex device{};
     PortNumber number{};
-};
 
-using AddressBytes = std::array<std::uint8_t, 16>;
-
-struct SocketAddress {
-    enum class Family : std::uint8_t { none, ipv4, ipv6, infiniband };
-
-    AddressBytes bytes{};  // IPv4 uses the first four
-    InterfaceIndex scope{};
-    std::uint16_t port = 0;
-    Family family = Family::none;
+    auto operator<=>(const PortId&) const = default;
 };
 
 // Neither field is set when the creating thread has gone or is outside our pid namespace.
@@ -68,5 +61,17 @@ struct Counter {
     std::string name;
     std::uint64_t value = 0;
 };
+
+// Named numbers, in the kernel's order. Sets differ between ports and kernels, so go by name.
+using Counters = std::vector<Counter>;
+
+inline std::optional<std::uint64_t> value_of(const Counters& counters, std::string_view name) {
+    for (const Counter& counter : counters) {
+        if (counter.name == name) {
+            return counter.value;
+        }
+    }
+    return std::nullopt;
+}
 
 }  // namespace rdmafs

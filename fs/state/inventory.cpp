@@ -43,16 +43,14 @@ std::vector<DeviceHoldings> holdings(View& view) {
     each_device(view, std::nullopt, [&](const Device& device) {
         DeviceHoldings on{&device};
         Tally tally;
-        const auto read = [&]<class Object>(std::optional<std::span<const Object>>& objects, bool supported) {
-            return [&, supported] {
-                if (supported) {
+        const auto read = [&]<class Object>(std::optional<std::span<const Object>>& objects) {
+            return [&] {
+                if (features.*Object::kind.served_if) {
                     tally.attempt([&] { objects = source::objects<Object>(view, device); });
                 }
             };
         };
-        view.together(read(on.qps, features.qps), read(on.cqs, features.basic_objects),
-                      read(on.mrs, features.basic_objects), read(on.cm_ids, features.basic_objects),
-                      read(on.contexts, features.contexts));
+        view.together(read(on.qps), read(on.cqs), read(on.mrs), read(on.cm_ids), read(on.contexts));
         tally.fail_unless(on.qps || on.cqs || on.mrs || on.cm_ids);
         found.push_back(on);
     });

@@ -11,7 +11,7 @@ constexpr std::chrono::seconds shortest_good_interval{1};
 }  // namespace
 
 TrafficRates TrafficMeter::measure(PortId port, TimePoint taken, const TrafficTotals& totals) {
-    std::deque<Sample>& samples = samples_[{port.device, port.number}];
+    std::deque<Sample>& samples = samples_[port];
     if (samples.empty() || samples.back().taken < taken) {
         samples.push_back({taken, totals});
     }
@@ -59,7 +59,7 @@ TrafficRates TrafficMeter::measure(PortId port, TimePoint taken, const TrafficTo
 void TrafficMeter::keep_only(const std::vector<Device>& devices) {
     std::erase_if(samples_, [&](const auto& entry) {
         return std::none_of(devices.begin(), devices.end(),
-                            [&](const Device& device) { return device.index == entry.first.first; });
+                            [&](const Device& device) { return device.index == entry.first.device; });
     });
 }
 

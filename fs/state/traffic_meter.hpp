@@ -23,7 +23,7 @@ private:
         TrafficTotals totals;
     };
 
-    std::map<std::pair<DeviceIndex, PortNumber>, std::deque<Sample>> samples_;
+    std::map<PortId, std::deque<Sample>> samples_;
 };
 
 }  // namespace rdmafs

@@ -65,7 +65,7 @@ void Watcher::poll(View& view) {
     });
     decltype(ports_) present;
     for (const Observation& seen : observations) {
-        const std::pair port{seen.link.device->index, seen.link.port};
+        const PortId port{seen.link.device->index, seen.link.port};
         present[port] = compare(ports_[port], seen);
     }
     ports_ = std::move(present);

@@ -38,7 +38,7 @@ private:
     State& state_;
     std::optional<TimePoint> next_poll_;
     std::shared_ptr<Inquiry> polling_;
-    std::map<std::pair<DeviceIndex, PortNumber>, PortHistory> ports_;
+    std::map<PortId, PortHistory> ports_;
 };
 
 }  // namespace rdmafs

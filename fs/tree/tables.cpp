@@ -32,7 +32,7 @@ std::pair<Inventory<Object>, text::NetdevFinder> gather(View& view, const Place&
 }
 
 template <class Object>
-Entry resource_table(Format format, bool Features::*feature) {
+Entry resource_table(Format format) {
     const auto show = [](View& view, const Place& place, Format as) {
         return view.render([as, found = gather<Object>(view, place)](Probe& probe) {
             std::set<ThreadId> owners;
@@ -43,7 +43,7 @@ Entry resource_table(Format format, bool Features::*feature) {
                                         {survey::look_up(probe, owners, ProcessDetail::name), found.second});
         });
     };
-    return table_file(Object::kind.name, format, show, kernel_has(feature));
+    return table_file(Object::kind.name, format, show, kernel_has(Object::kind.served_if));
 }
 
 template <class Rows>
@@ -93,7 +93,7 @@ Entry cm_table() {
             return text::cm_table(found.first, found.second);
         });
     };
-    return named("cm", table(show), kernel_has(&Features::basic_objects));
+    return named("cm", table(show), kernel_has(CmId::kind.served_if));
 }
 
 Entry metrics_directory() {
@@ -105,18 +105,11 @@ Entry metrics_directory() {
 }
 
 Entries resource_tables(Format format) {
-    return {
-        table_file("summary", format, summary, kernel_has(&Features::qps)),
-        resource_table<CmId>(format, &Features::basic_objects),
-        resource_table<Qp>(format, &Features::qps),
-        resource_table<Cq>(format, &Features::basic_objects),
-        resource_table<Mr>(format, &Features::basic_objects),
-        resource_table<Pd>(format, &Features::basic_objects),
-        resource_table<Srq>(format, &Features::srqs),
-        resource_table<Context>(format, &Features::contexts),
-        resource_table<MrStatistics>(format, &Features::mr_statistics),
-        resource_table<QpCounter>(format, &Features::statistics),
+    const auto for_kinds = [format]<class... Objects>(std::type_identity<std::tuple<Objects...>>) {
+        return Entries{table_file("summary", format, summary, kernel_has(&Features::qps)),
+                       resource_table<Objects>(format)...};
     };
+    return for_kinds(std::type_identity<ResourceKinds>());
 }
 
 Entries report_tables(Format format) {

@@ -35,7 +35,8 @@ void may_fail(const Action& action) {
 template <class Object>
 void show(const std::vector<Object>& objects) {
     const Device device{.name = "d"};
-    const std::string table = text::resource_table<Object>(text::Format::aligned, {{&device, objects}}, {});
+    const std::string table =
+        text::resource_table(text::Format::aligned, Inventory<Object>{{&device, objects}}, {});
     std::size_t fields = 0;
     std::size_t columns = 0;
     char before = '\n';
@@ -47,7 +48,7 @@ void show(const std::vector<Object>& objects) {
         }
         before = c;
     }
-    text::resource_table<Object>(text::Format::json, {{&device, objects}}, {});
+    text::resource_table(text::Format::json, Inventory<Object>{{&device, objects}}, {});
 }
 
 template <class Object>

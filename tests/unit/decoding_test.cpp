@@ -23,7 +23,8 @@ std::string shown(const std::string& row) {
     const Device device{.name = "d"};
     const Object object = Object::decode(netlink::Attributes(view_of(row)));
     const text::Surroundings around{{{ThreadId{11}, {ProcessId{10}, "app"}}}};
-    return rows_of(text::resource_table<Object>(text::Format::aligned, {{&device, {&object, 1}}}, around))
+    return rows_of(text::resource_table(text::Format::aligned, Inventory<Object>{{&device, {&object, 1}}},
+                                        around))
         .at(0);
 }
 
