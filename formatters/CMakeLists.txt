@@ -4,7 +4,10 @@ add_library(rdmafs-formatters STATIC
   commands.cpp
   counter_meaning.cpp
   escape.cpp
+  grid.cpp
   names.cpp
+  netdev_finder.cpp
+  numbers.cpp
   parse.cpp
   process_table.cpp
   prometheus.cpp

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "formatters/table.hpp"
+#include "formatters/numbers.hpp"
 
 namespace rdmafs::text {
 namespace {
@@ -32,10 +32,6 @@ void append_ipv4(std::string& out, std::span<const std::uint8_t> bytes) {
 std::string compressed_ipv6(const AddressBytes& bytes) {
     std::array<char, INET6_ADDRSTRLEN> text{};
     return inet_ntop(AF_INET6, bytes.data(), text.data(), text.size());
-}
-
-bool is_link_local(const AddressBytes& bytes) {
-    return bytes[0] == 0xfe && (bytes[1] & 0xc0U) == 0x80;
 }
 
 }  // namespace
@@ -83,42 +79,6 @@ std::optional<std::string> endpoint(const SocketAddress& address) {
     std::string out;
     append_classic_endpoint(out, address);
     return out;
-}
-
-NetdevFinder::NetdevFinder(const std::vector<Interface>& interfaces) {
-    for (const Interface& interface : interfaces) {
-        for (const AddressBytes& address : interface.addresses) {
-            owners_[address].push_back(&interface);
-        }
-    }
-}
-
-bool NetdevFinder::needs_ports() const {
-    return std::any_of(owners_.begin(), owners_.end(), [](const auto& entry) {
-        return entry.second.size() > 1 && !is_link_local(entry.first);
-    });
-}
-
-void NetdevFinder::add_port(PortId port, InterfaceIndex interface) {
-    port_interfaces_[port] = interface;
-}
-
-std::optional<std::string_view> NetdevFinder::find(DeviceIndex device, const CmId& id) const {
-    const auto owners = owners_.find(as_ipv6(id.source));
-    if (!id.port || owners == owners_.end()) {
-        return std::nullopt;
-    }
-    if (owners->second.size() == 1) {
-        return owners->second.front()->name;
-    }
-    const auto of_port = port_interfaces_.find({device, *id.port});
-    const bool by_port = !is_link_local(owners->first) && of_port != port_interfaces_.end();
-    for (const Interface* interface : owners->second) {
-        if (interface->index == (by_port ? of_port->second : id.source.scope)) {
-            return interface->name;
-        }
-    }
-    return std::nullopt;
 }
 
 }  // namespace rdmafs::text

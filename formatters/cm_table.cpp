@@ -1,6 +1,8 @@
 #include "formatters/cm_table.hpp"
 
+#include "formatters/addresses.hpp"
 #include "formatters/escape.hpp"
+#include "formatters/numbers.hpp"
 
 namespace rdmafs::text {
 

@@ -40,6 +40,18 @@ constexpr std::array<std::string_view, 8> pma_traffic{
     "port_rcv_data_64", "port_xmit_data_64", "port_rcv_packets_64", "port_xmit_packets_64",
 };
 
+// Whole words, checked against the counters of mlx4, mlx5, bnxt_re, efa, irdma, rxe, hns, erdma and hfi1.
+constexpr auto error_words = std::to_array<std::string_view>(
+    {"_err_",         "_errs_",     "_error_",     "_errors_",    "_drop_",          "_drops_",
+     "_dropped_",     "_discard_",  "_discards_",  "_downed_",    "_link_down_",     "_retrans_",
+     "_retransmits_", "_retry_",    "_retries_",   "_timeout_",   "_timeouts_",      "_nak_",
+     "_naks_",        "_rnr_",      "_oos_",       "_out_of_",    "_dup_",           "_duplicate_",
+     "_invalid_",     "_exceed_",   "_exceeds_",   "_exceeded_",  "_mismatch_",      "_missing_",
+     "_no_perm_",     "_oflow_",    "_ovf_",       "_overflow_",  "_overrun_",       "_unsup_",
+     "_unaligned_",   "_icrc_",     "_truncated_", "_no_routes_", "_no_completion_", "_unresponsive_",
+     "_impaired_",    "_sq_num_",   "_rq_num_",    "_cqovf_",     "_dscd_",          "_crc_",
+     "_resend_",      "_time_out_", "_ovr_",       "_underrun_",  "_inval_"});
+
 // Counters to add up, separated by '+', and the bytes in their unit.
 struct Sum {
     std::string_view names;
@@ -126,19 +138,9 @@ bool is_gauge(std::string_view name) {
 }
 
 bool is_error_counter(std::string_view name) {
-    // Whole words, checked against the counters of mlx4, mlx5, bnxt_re, efa, irdma, rxe, hns, erdma and hfi1.
-    static const std::vector<std::string_view> signs = split(
-        "_err_ _errs_ _error_ _errors_ _drop_ _drops_ _dropped_ _discard_ _discards_ _downed_ _link_down_ "
-        "_retrans_ _retransmits_ _retry_ _retries_ _timeout_ _timeouts_ _nak_ _naks_ _rnr_ _oos_ _out_of_ "
-        "_dup_ _duplicate_ _invalid_ _exceed_ _exceeds_ _exceeded_ _mismatch_ _missing_ _no_perm_ _oflow_ "
-        "_ovf_ "
-        "_overflow_ _overrun_ _unsup_ _unaligned_ _icrc_ _truncated_ _no_routes_ _no_completion_ "
-        "_unresponsive_ "
-        "_impaired_ _sq_num_ _rq_num_ _cqovf_ _dscd_ _crc_ _resend_ _time_out_ _ovr_ _underrun_ _inval_",
-        ' ');
     const std::string words = words_in(name);
-    return !is_gauge(name) && std::any_of(signs.begin(), signs.end(), [&](std::string_view sign) {
-        return words.find(sign) != std::string::npos;
+    return !is_gauge(name) && std::any_of(error_words.begin(), error_words.end(), [&](std::string_view word) {
+        return words.find(word) != std::string::npos;
     });
 }
 

@@ -121,8 +121,11 @@ std::string field(std::string_view name) {
 }
 
 std::string file_name(std::string_view name) {
-    std::string out = name.empty() ? "\\000" : "";
     const bool reserved = name == "." || name == "..";
+    if (!name.empty() && !reserved && is_plain(name) && name.find('/') == std::string_view::npos) {
+        return std::string(name);
+    }
+    std::string out = name.empty() ? "\\000" : "";
     append_escaped(out, name, [reserved](std::optional<char32_t> code, std::string_view) {
         return reserved || (code && (is_control(*code) || code == U'/' || code == U'\\'));
     });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -39,7 +39,9 @@ std::string name_or_number(Enum value) {
 std::string device_capability_names(std::uint64_t flags);
 std::string port_capability_names(std::uint64_t flags);
 
-// The entry of a comma-separated list whose position is `value`, or nothing.
-std::string_view nth_name(std::string_view names, std::uint64_t value);
+using Names = std::initializer_list<std::string_view>;
+
+// The name whose position is `value`; empty if there is none.
+std::string_view nth_name(Names names, std::uint64_t value);
 
 }  // namespace rdmafs::text

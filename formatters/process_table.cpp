@@ -32,11 +32,6 @@ Cell count_if_read(const Usage& row) {
     return row.on->*Kind ? Cell(row.*Count) : Cell();
 }
 
-Cell cgroup(const Usage& row) {
-    const Process* process = process_of(*row.owner, *row.processes);
-    return process != nullptr ? Cell(process->cgroup) : Cell();
-}
-
 }  // namespace
 
 std::string process_table(Format format, const std::vector<DeviceHoldings>& holdings,
@@ -63,7 +58,7 @@ std::string process_table(Format format, const std::vector<DeviceHoldings>& hold
         {"MRS", count_if_read<&DeviceHoldings::mrs, &Usage::mrs>},
         {"MR_BYTES", count_if_read<&DeviceHoldings::mrs, &Usage::mr_bytes>},
         {"CM_IDS", count_if_read<&DeviceHoldings::cm_ids, &Usage::cm_ids>},
-        {"CGROUP", cgroup},
+        {"CGROUP", [](const Usage& row) { return of_process(*row.owner, *row.processes, &Process::cgroup); }},
     };
     Table table(format, columns);
     for (const auto& entry : usages) {

@@ -6,7 +6,7 @@
 
 #include "formatters/addresses.hpp"
 #include "formatters/escape.hpp"
-#include "formatters/table.hpp"
+#include "formatters/numbers.hpp"
 #include "formatters/values.hpp"
 
 namespace rdmafs::text {

@@ -1,10 +1,7 @@
 #include "formatters/report_tables.hpp"
 
-#include <fmt/format.h>
-
-#include <ctime>
-
 #include "formatters/addresses.hpp"
+#include "formatters/numbers.hpp"
 
 namespace rdmafs::text {
 namespace {
@@ -149,21 +146,11 @@ std::string events_table(Format format, const std::vector<Event>& events) {
         {"PORT", of<&Event::port>},
         {"EVENT",
          [](const Event& row) -> Cell {
-             return nth_name("added,removed,renamed,state,rate,flap,lost", raw(row.kind));
+             return nth_name({"added", "removed", "renamed", "state", "rate", "flap", "lost"}, raw(row.kind));
          }},
         {"DETAIL", of<&Event::detail>},
     };
     return render(format, columns, events);
-}
-
-std::string utc_time(std::chrono::system_clock::time_point time) {
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-    const std::time_t since_epoch = std::chrono::system_clock::to_time_t(seconds);
-    std::tm utc{};
-    gmtime_r(&since_epoch, &utc);
-    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900, utc.tm_mon + 1,
-                       utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                       std::chrono::duration_cast<std::chrono::milliseconds>(time - seconds).count());
 }
 
 }  // namespace rdmafs::text

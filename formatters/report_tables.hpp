@@ -12,7 +12,4 @@ std::string errors_table(Format format, const std::vector<CounterSet>& sets);
 std::string traffic_table(Format format, const std::vector<Traffic>& ports);
 std::string events_table(Format format, const std::vector<Event>& events);
 
-// ISO 8601, to the millisecond.
-std::string utc_time(std::chrono::system_clock::time_point time);
-
 }  // namespace rdmafs::text

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "formatters/addresses.hpp"
+
 namespace rdmafs::text {
 namespace {
 
@@ -182,24 +184,6 @@ std::string table_of(Format format, const Inventory<Object>& inventory, const Su
 }
 
 }  // namespace
-
-const Process* process_of(const Owner& owner, const Processes& processes) {
-    const auto found = owner.thread ? processes.find(*owner.thread) : processes.end();
-    return found == processes.end() ? nullptr : &found->second;
-}
-
-Cell owner_pid(const Owner& owner, const Processes& processes) {
-    const Process* process = process_of(owner, processes);
-    return process != nullptr ? Cell(process->pid) : Cell();
-}
-
-Cell owner_name(const Owner& owner, const Processes& processes) {
-    if (!owner.kernel_module.empty()) {
-        return '[' + owner.kernel_module + ']';
-    }
-    const Process* process = process_of(owner, processes);
-    return process != nullptr ? Cell(process->comm) : Cell();
-}
 
 std::string resource_table(Format format, const AnyInventory& inventory, const Surroundings& surroundings) {
     return std::visit([&](const auto& of_kind) { return table_of(format, of_kind, surroundings); },

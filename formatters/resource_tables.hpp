@@ -1,24 +1,13 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
+#include <variant>
 
-#include "formatters/addresses.hpp"
-#include "formatters/table.hpp"
+#include "formatters/netdev_finder.hpp"
+#include "formatters/owners.hpp"
 #include "netlink/devices.hpp"
-#include "netlink/statistics.hpp"
 
 namespace rdmafs {
-
-// The name and cgroup are absent where /proc would hide them.
-struct Process {
-    ProcessId pid{};
-    std::optional<std::string> comm;
-    std::optional<std::string> cgroup;
-};
-
-// By the thread ids that the kernel reports. A thread that has gone has no entry.
-using Processes = std::unordered_map<ThreadId, Process>;
 
 template <class Object>
 struct DeviceObjects {
@@ -45,10 +34,6 @@ struct Surroundings {
     Processes processes;
     NetdevFinder netdevs;
 };
-
-const Process* process_of(const Owner& owner, const Processes& processes);
-Cell owner_pid(const Owner& owner, const Processes& processes);
-Cell owner_name(const Owner& owner, const Processes& processes);
 
 std::string resource_table(Format format, const AnyInventory& inventory, const Surroundings& surroundings);
 

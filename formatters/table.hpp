@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "formatters/grid.hpp"
 #include "formatters/names.hpp"
 
 namespace rdmafs::text {
@@ -61,29 +62,6 @@ struct Column {
 template <class Row>
 using Columns = std::vector<Column<Row>>;
 
-// Collects fields, row by row, and pads them once every width is known. Only the text is kept.
-class Grid {
-public:
-    // A field beyond `longest_aligned` shifts the rest of its row instead of widening every row.
-    explicit Grid(std::vector<std::size_t> minimum_widths, std::size_t longest_aligned = SIZE_MAX);
-
-    // Append a field to this, then call end_field().
-    std::string& text() { return fields_; }
-    void end_field();
-
-    // A column is one wider than its longest field. The last is padded only to its minimum width.
-    [[nodiscard]] std::string finish() const;
-
-private:
-    std::vector<std::size_t> widths_;
-    std::size_t longest_aligned_;
-    std::string fields_;  // each ends in a newline
-    std::size_t field_start_ = 0;
-    std::size_t column_ = 0;
-    std::size_t rows_ = 0;
-    std::size_t unaligned_bytes_ = 0;  // of the last column, and of overlong fields
-};
-
 class TableWriter {
 public:
     TableWriter(Format format, const std::vector<std::string_view>& headers);
@@ -135,10 +113,5 @@ std::string render(Format format, const Columns<Row>& columns, const Rows& rows)
     }
     return table.finish();
 }
-
-void append_number(std::string& out, std::uint64_t number);
-
-// Without an exponent, and to three decimals at most.
-std::string decimal(double number);
 
 }  // namespace rdmafs::text

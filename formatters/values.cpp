@@ -7,7 +7,7 @@
 namespace rdmafs::text {
 namespace {
 
-std::string numbered(unsigned value, std::string_view names, std::string_view unknown) {
+std::string numbered(unsigned value, Names names, std::string_view unknown) {
     const std::string_view name = nth_name(names, value);
     return fmt::format("{}: {}\n", value, name.empty() ? unknown : name);
 }
@@ -23,16 +23,18 @@ std::string guid_line(const Guid& value) {
 }
 
 std::string node_type(const NodeType& value) {
-    return numbered(raw(value), ",CA,switch,router,RNIC,usNIC,usNIC UDP,unspecified", "<unknown>");
+    return numbered(raw(value), {"", "CA", "switch", "router", "RNIC", "usNIC", "usNIC UDP", "unspecified"},
+                    "<unknown>");
 }
 
 std::string port_state(const PortState& value) {
-    return numbered(raw(value), "NOP,DOWN,INIT,ARMED,ACTIVE,ACTIVE_DEFER", "UNKNOWN");
+    return numbered(raw(value), {"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"}, "UNKNOWN");
 }
 
 std::string physical_state(const PhysicalState& value) {
     return numbered(raw(value),
-                    ",Sleep,Polling,Disabled,PortConfigurationTraining,LinkUp,LinkErrorRecovery,Phy Test",
+                    {"", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp",
+                     "LinkErrorRecovery", "Phy Test"},
                     "<unknown>");
 }
 

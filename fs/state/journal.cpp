@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "formatters/escape.hpp"
-#include "formatters/report_tables.hpp"
+#include "formatters/numbers.hpp"
 #include "fs/state/shared_memory.hpp"
 
 namespace rdmafs {

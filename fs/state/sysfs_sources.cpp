@@ -240,7 +240,7 @@ const Timed<Readings>& pma_counters(View& view, const Device& device, PortNumber
     };
     const std::string topic = fmt::format(
         "port {} {}", raw(port),
-        text::nth_name("counters,traffic counters,link_downed", static_cast<unsigned>(selection)));
+        text::nth_name({"counters", "traffic counters", "link_downed"}, static_cast<unsigned>(selection)));
     return ask_sysfs(
         view, {&device, topic, Lane::counters}, [port, wanted](Probe& probe, const std::string& directory) {
             const std::string counters = join_path(directory, port_path(port, "counters"));

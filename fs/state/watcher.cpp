@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "formatters/table.hpp"
+#include "formatters/names.hpp"
+#include "formatters/numbers.hpp"
 #include "fs/state/survey.hpp"
 
 namespace rdmafs {

@@ -11,7 +11,10 @@ set(parsers
   formatters/addresses.cpp
   formatters/commands.cpp
   formatters/escape.cpp
+  formatters/grid.cpp
   formatters/names.cpp
+  formatters/netdev_finder.cpp
+  formatters/numbers.cpp
   formatters/parse.cpp
   formatters/resource_tables.cpp
   formatters/table.cpp

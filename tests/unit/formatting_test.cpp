@@ -5,6 +5,7 @@
 
 #include "formatters/cm_table.hpp"
 #include "formatters/escape.hpp"
+#include "formatters/numbers.hpp"
 #include "formatters/parse.hpp"
 #include "formatters/report_tables.hpp"
 #include "formatters/values.hpp"

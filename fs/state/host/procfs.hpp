@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "formatters/resource_tables.hpp"
+#include "formatters/owners.hpp"
 #include "fs/state/host/file_tree.hpp"
 
 namespace rdmafs {

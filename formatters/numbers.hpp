@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace rdmafs::text {
+
+void append_number(std::string& out, std::uint64_t number);
+
+// Without an exponent, and to three decimals at most.
+std::string decimal(double number);
+
+// ISO 8601, to the millisecond.
+std::string utc_time(std::chrono::system_clock::time_point time);
+
+}  // namespace rdmafs::text
