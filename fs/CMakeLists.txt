@@ -1,14 +1,10 @@
 add_library(rdmafs-fs STATIC
   state/cache.cpp
-  state/inventory.cpp
   state/journal.cpp
   state/lanes.cpp
-  state/netlink_sources.cpp
   state/probe.cpp
   state/settings.cpp
   state/state.cpp
-  state/survey.cpp
-  state/sysfs_sources.cpp
   state/traffic_meter.cpp
   state/view.cpp
   state/watcher.cpp
@@ -21,6 +17,14 @@ add_library(rdmafs-fs STATIC
   state/host/procfs.cpp
   state/host/saved_host.cpp
   state/host/saved_tree.cpp
+  state/source/netlink.cpp
+  state/source/sysfs.cpp
+  state/source/sysfs_counters.cpp
+  state/source/topology.cpp
+  state/survey/counters.cpp
+  state/survey/health.cpp
+  state/survey/inventory.cpp
+  state/survey/links.cpp
   tree/controls.cpp
   tree/counters.cpp
   tree/daemon.cpp
@@ -31,6 +35,7 @@ add_library(rdmafs-fs STATIC
   tree/qp_counters.cpp
   tree/root.cpp
   tree/tables.cpp
+  tree/writing.cpp
   fuse/connection.cpp
   fuse/filesystem.cpp
   fuse/libfuse.cpp

@@ -21,7 +21,7 @@ void refuse(fuse_req_t request, Arguments... /*arguments*/) {
 
 void negotiate(void* /*filesystem*/, fuse_conn_info* connection) {
     // A listing always carries attributes, which saves a request for each file that is then read.
-    // Without asynchronous I/O, a writer sleeps in its request; see control::write().
+    // Without asynchronous I/O, a writer sleeps in its request; see tree::write().
     connection->want &= ~static_cast<unsigned>(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_ASYNC_DIO |
                                                FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
 }
@@ -180,7 +180,7 @@ void Filesystem::open(fuse_req_t request, NodeId id, fuse_file_info info) {
         const int access = info.flags & O_ACCMODE;
         // The opener is checked as well as the writer, or it could get a privileged program to write.
         if (access != O_RDONLY) {
-            tree::control::authorise_opening(view, known.node, caller_of(request));
+            tree::authorise_opening(view, known.node, caller_of(request));
         }
         Snapshot snapshot;
         if (access != O_WRONLY) {
@@ -272,7 +272,7 @@ void Filesystem::reply_with_children(fuse_req_t request, NodeId id, const std::v
 // One write is one command, wherever the file's offset stands.
 void Filesystem::write(fuse_req_t request, NodeId id, std::string bytes, Handle handle) {
     const auto step = [this, request, id, handle, bytes = std::move(bytes)](View& view) {
-        tree::control::write(view, nodes_.find(view, id).node, caller_of(request), bytes);
+        tree::write(view, nodes_.find(view, id).node, caller_of(request), bytes);
         last_write_ = state_.environment.now();
         if (OpenFile* file = files_.find(handle)) {
             files_.release_snapshot(*file);

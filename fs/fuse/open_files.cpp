@@ -41,7 +41,7 @@ void OpenFiles::refuse(uid_t user, int code, const std::string& what) {
 }
 
 // The limits on everyone together spare root, so that no number of users can lock it out.
-OpenFile& OpenFiles::open(NodeId node, const tree::control::Caller& opener, std::optional<Handle> inherited) {
+OpenFile& OpenFiles::open(NodeId node, const tree::Caller& opener, std::optional<Handle> inherited) {
     Account& account = accounts_[opener.user];
     if (account.files >= limits_.files_per_user) {
         refuse(opener.user, EMFILE,

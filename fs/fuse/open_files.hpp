@@ -5,7 +5,7 @@
 
 #include "fs/fuse/node_table.hpp"
 #include "fs/fuse/session_memory.hpp"
-#include "fs/tree/controls.hpp"
+#include "fs/tree/writing.hpp"
 
 namespace rdmafs::fuse {
 
@@ -21,7 +21,7 @@ struct Snapshot {
 struct OpenFile {
     Handle handle{};
     NodeId node{};
-    tree::control::Caller opener;
+    tree::Caller opener;
     Snapshot snapshot;
     TimePoint taken;
     bool unread = true;  // the snapshot was taken for open() or fstat(), and is still to be read
@@ -40,8 +40,7 @@ public:
     OpenFiles(State& state, SessionMemory& memory, Limits limits);
 
     // `inherited` is the handle of a file that was opened under an earlier serving process.
-    OpenFile& open(NodeId node, const tree::control::Caller& opener,
-                   std::optional<Handle> inherited = std::nullopt);
+    OpenFile& open(NodeId node, const tree::Caller& opener, std::optional<Handle> inherited = std::nullopt);
     void close(Handle handle);
 
     OpenFile* find(Handle handle);

@@ -9,7 +9,7 @@ constexpr std::chrono::milliseconds uninterrupted_wait{200};
 
 }  // namespace
 
-tree::control::Caller caller_of(fuse_req_t request) {
+tree::Caller caller_of(fuse_req_t request) {
     const fuse_ctx* context = fuse_req_ctx(request);
     return {context->uid, ThreadId{static_cast<std::uint32_t>(context->pid)}};
 }
@@ -45,8 +45,7 @@ void Requests::wait(fuse_req_t request, std::shared_ptr<Inquiry> inquiry, Interr
 
 void Requests::note_interrupt(Waiting& waiting) {
     waiting.interrupted = true;
-    next_interrupt_ =
-        std::min(waiting.interruptible_from, next_interrupt_.value_or(waiting.interruptible_from));
+    next_interrupt_ = sooner(next_interrupt_, waiting.interruptible_from);
 }
 
 void Requests::answer_interrupts() {

@@ -4,11 +4,11 @@
 
 #include "fs/fuse/libfuse.hpp"
 #include "fs/state/view.hpp"
-#include "fs/tree/controls.hpp"
+#include "fs/tree/writing.hpp"
 
 namespace rdmafs::fuse {
 
-tree::control::Caller caller_of(fuse_req_t request);
+tree::Caller caller_of(fuse_req_t request);
 
 // The one place where an Error becomes a reply.
 void reply_error(fuse_req_t request, int code);
@@ -42,7 +42,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::optional<TimePoint> next_interrupt() const { return next_interrupt_; }
+    [[nodiscard]] Due next_interrupt() const { return next_interrupt_; }
     void answer_interrupts();
 
 private:
@@ -57,7 +57,7 @@ private:
 
     State& state_;
     std::unordered_map<fuse_req_t, Waiting> waiting_;
-    std::optional<TimePoint> next_interrupt_;
+    Due next_interrupt_;
 };
 
 }  // namespace rdmafs::fuse

@@ -67,11 +67,8 @@ private:
 
     // With nothing due, the wait has no end: an idle mount never wakes.
     int milliseconds_to_wait() {
-        std::optional<TimePoint> next;
-        for (const auto& due :
-             {state_.next_wakeup(), watcher_.next_poll(), filesystem_.requests().next_interrupt()}) {
-            next = due && (!next || due < next) ? due : next;
-        }
+        const Due next = sooner(state_.next_wakeup(),
+                                sooner(watcher_.next_poll(), filesystem_.requests().next_interrupt()));
         if (!next) {
             return -1;
         }

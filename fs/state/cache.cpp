@@ -103,7 +103,7 @@ const Answer* Cache::start(const std::shared_ptr<Inquiry>& inquiry, const Questi
     if (deadline <= environment_.now()) {
         return inquiry->tell(key, time_out(*flight));
     }
-    next_deadline_ = std::min(deadline, next_deadline_.value_or(deadline));
+    next_deadline_ = sooner(next_deadline_, deadline);
     ++inquiry->awaited;
     flight->waiters.push_back({inquiry, !flight->overdue && flight->inputs == question.inputs &&
                                             flight->asked >= oldest_usable(*inquiry, question)});
@@ -134,7 +134,7 @@ void Cache::invalidate(std::optional<DeviceIndex> scope) {
     invalidated_[scope] = next_serial();
 }
 
-std::optional<TimePoint> Cache::next_deadline() const {
+Due Cache::next_deadline() const {
     return flights_.empty() ? std::nullopt : next_deadline_;
 }
 
@@ -150,7 +150,7 @@ void Cache::time_out_overdue() {
             continue;
         }
         if (const TimePoint deadline = lanes_.deadline(*flight); deadline > now) {
-            next_deadline_ = std::min(deadline, next_deadline_.value_or(deadline));
+            next_deadline_ = sooner(next_deadline_, deadline);
         } else {
             overdue.push_back(flight);
         }
@@ -207,16 +207,16 @@ void Cache::remember(const Flight& flight, const std::shared_ptr<const Answer>& 
     entry.expires = environment_.now() + (answer->error ? back_off(entry.failures) : lifetime(flight.keep));
 }
 
-std::optional<TimePoint> Cache::sweep() {
+Due Cache::sweep() {
     const TimePoint now = environment_.now();
-    std::optional<TimePoint> next;
+    Due next;
     std::erase_if(entries_, [&](const auto& item) {
         const Entry& entry = item.second;
         if (entry.logged_errno != 0) {
             return entry.expires + failure_memory <= now;
         }
         if (entry.expires > now && entry.keep != Keep::long_term) {
-            next = std::min(entry.expires, next.value_or(entry.expires));
+            next = sooner(next, entry.expires);
         }
         return entry.expires <= now;
     });

@@ -33,11 +33,11 @@ public:
 
     Serial next_serial() { return Serial{++serials_}; }
 
-    [[nodiscard]] std::optional<TimePoint> next_deadline() const;
+    [[nodiscard]] Due next_deadline() const;
     void time_out_overdue();
 
     // Drops what has expired. Returns when there will be more to drop that is worth waking for.
-    std::optional<TimePoint> sweep();
+    Due sweep();
 
     [[nodiscard]] const Counts& counts() const { return counts_; }
 
@@ -62,7 +62,7 @@ private:
     std::unordered_map<std::string, Entry> entries_;
     std::unordered_map<std::string, std::shared_ptr<Flight>> flights_;
     std::map<std::optional<DeviceIndex>, Serial> invalidated_;
-    std::optional<TimePoint> next_deadline_;
+    Due next_deadline_;
     std::uint64_t serials_ = 0;
     Counts counts_;
 };

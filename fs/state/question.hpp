@@ -18,15 +18,15 @@ enum class Serial : std::uint64_t {};
 // Each device has one set of lanes and the host another. A lane runs only a few queries at a time, so
 // a stuck driver holds up only questions of the same kind about the same device.
 enum class Lane : std::uint8_t {
-    names,
-    attributes,
+    names,       // what the kernel holds in memory
+    attributes,  // of ports, which drivers ask the hardware about
     counters,
     tables,
-    control,
-    modes,
+    control,  // writes
+    modes,    // counter modes
     interfaces,
-    callers,
-    rendering
+    callers,  // /proc
+    rendering,
 };
 
 // How long an answer is reused.

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace rdmafs {
+#include "fs/state/clock.hpp"
 
-using Duration = std::chrono::steady_clock::duration;
-using TimePoint = std::chrono::steady_clock::time_point;
+namespace rdmafs {
 
 struct Settings {
     Duration ttl = std::chrono::milliseconds(250);

@@ -72,14 +72,12 @@ std::shared_ptr<Inquiry> State::run(Step step, Freshness freshness) {
     return inquiry;
 }
 
-std::optional<TimePoint> State::next_wakeup() const {
-    const auto deadline = cache.next_deadline();
-    return deadline && (!next_sweep_ || deadline < next_sweep_) ? deadline : next_sweep_;
+Due State::next_wakeup() const {
+    return sooner(cache.next_deadline(), next_sweep_);
 }
 
 void State::note_activity() {
-    const TimePoint soon = environment.now() + sweep_interval;
-    next_sweep_ = std::min(soon, next_sweep_.value_or(soon));
+    next_sweep_ = sooner(next_sweep_, environment.now() + sweep_interval);
 }
 
 void State::attend(bool fd_is_readable) {

@@ -13,6 +13,10 @@ class View;
 // A file's whole contents. Those who read the same contents share them.
 using Text = std::shared_ptr<const std::string>;
 
+inline Text shared(std::string contents) {
+    return std::make_shared<const std::string>(std::move(contents));
+}
+
 // What the FUSE session counts, for daemon/stats.
 struct SessionCounts {
     std::uint64_t requests = 0;
@@ -39,7 +43,7 @@ public:
     std::shared_ptr<Inquiry> run(Step step, Freshness freshness = Freshness::by_ttl);
 
     [[nodiscard]] int fd() const { return workers.fd(); }
-    [[nodiscard]] std::optional<TimePoint> next_wakeup() const;
+    [[nodiscard]] Due next_wakeup() const;
     void attend(bool fd_is_readable);
 
     // Makes sure of a sweep soon, which gives memory back.
@@ -55,7 +59,7 @@ public:
     std::unordered_map<std::string, std::weak_ptr<const std::string>> renderings;  // the newest of each table
 
 private:
-    std::optional<TimePoint> next_sweep_;
+    Due next_sweep_;
 };
 
 }  // namespace rdmafs

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "formatters/reports.hpp"
-#include "fs/state/settings.hpp"
+#include "fs/state/clock.hpp"
 
 namespace rdmafs {
 

@@ -25,9 +25,9 @@ const Answer* View::start(const Question& question, Fetch fetch) {
         try {
             return fetch(probe);
         } catch (const Error& error) {
+            // EINVAL is also how netlink says "no such device".
             if (device && error.code() == EINVAL) {
-                netlink::query_device_name(probe.rdma,
-                                           *device);  // EINVAL is also how netlink says "no such device"
+                netlink::query_device_name(probe.rdma, *device);
             }
             throw;
         }
@@ -46,14 +46,13 @@ Text View::render(std::function<std::string(Probe&)> format, std::uint64_t versi
         inputs += (spread ^ (spread >> 29U)) * 0xbf58476d1ce4e5b9U;
     }
     std::weak_ptr<const std::string>& newest = state.renderings[topic];
-    Text text = ask({nullptr, topic, Lane::rendering, Keep::ttl, inputs}, [format = std::move(format),
-                                                                           newest](Probe& probe) {
+    // A table that has not changed is held once, however many have opened it over time.
+    auto unless_unchanged = [format = std::move(format), newest](Probe& probe) {
         std::string rendered = format(probe);
-        // A table that has not changed is held once, however many have opened it over time.
         Text previous = newest.lock();
-        return previous && *previous == rendered ? previous
-                                                 : std::make_shared<const std::string>(std::move(rendered));
-    });
+        return previous && *previous == rendered ? previous : shared(std::move(rendered));
+    };
+    Text text = ask({nullptr, topic, Lane::rendering, Keep::ttl, inputs}, std::move(unless_unchanged));
     newest = text;
     return text;
 }

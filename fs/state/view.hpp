@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "fs/state/state.hpp"
+#include "fs/state/tally.hpp"
 
 namespace rdmafs {
 
@@ -71,36 +72,6 @@ private:
     const Answer* start(const Question& question, Fetch fetch);
 
     const std::shared_ptr<Inquiry>& inquiry_;
-};
-
-// Lets the parts of a table fail one by one. The cache has logged why.
-class Tally {
-public:
-    // Whether the part ran to its end.
-    template <class Part>
-    bool attempt(const Part& part) {
-        try {
-            part();
-            return true;
-        } catch (const Error& error) {
-            if (!failure_ && !error.is_removal()) {
-                failure_ = error;
-            }
-            return false;
-        }
-    }
-
-    [[nodiscard]] bool has_failures() const { return failure_.has_value(); }
-
-    // An error is never shown as an empty table.
-    void fail_unless(bool something_was_read) const {
-        if (failure_ && !something_was_read) {
-            throw Error(*failure_);
-        }
-    }
-
-private:
-    std::optional<Error> failure_;
 };
 
 }  // namespace rdmafs

@@ -4,7 +4,9 @@
 
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
-#include "fs/state/survey.hpp"
+#include "fs/state/source/sysfs.hpp"
+#include "fs/state/survey/counters.hpp"
+#include "fs/state/survey/links.hpp"
 
 namespace rdmafs {
 namespace {

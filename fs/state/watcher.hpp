@@ -14,7 +14,7 @@ public:
 
     void notice(const DeviceNotice& notice);
 
-    [[nodiscard]] std::optional<TimePoint> next_poll() const { return next_poll_; }
+    [[nodiscard]] Due next_poll() const { return next_poll_; }
     void poll_if_due();
 
 private:
@@ -36,7 +36,7 @@ private:
     PortHistory compare(PortHistory history, const Observation& seen);
 
     State& state_;
-    std::optional<TimePoint> next_poll_;
+    Due next_poll_;
     std::shared_ptr<Inquiry> polling_;
     std::map<PortId, PortHistory> ports_;
 };

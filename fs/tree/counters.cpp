@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "formatters/values.hpp"
-#include "fs/state/sysfs_sources.hpp"
+#include "fs/state/source/sysfs_counters.hpp"
 #include "fs/tree/controls.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"

@@ -31,11 +31,11 @@ Text stats(View& view, const Place& /*place*/) {
     for (const auto& [name, figure] : figures) {
         lines += fmt::format("{} {}\n", name, figure);
     }
-    return std::make_shared<const std::string>(std::move(lines));
+    return shared(std::move(lines));
 }
 
 Text log(View& view, const Place& /*place*/) {
-    return std::make_shared<const std::string>(view.state.journal.log_text());
+    return shared(view.state.journal.log_text());
 }
 
 }  // namespace

@@ -1,15 +1,13 @@
 #include "fs/tree/declare.hpp"
 
 #include "formatters/escape.hpp"
-#include "fs/state/sysfs_sources.hpp"
+#include "fs/state/source/sysfs.hpp"
 
 namespace rdmafs::tree {
 namespace {
 
 Show sharing(ShowString show) {
-    return [show = std::move(show)](View& view, const Place& place) {
-        return std::make_shared<const std::string>(show(view, place));
-    };
+    return [show = std::move(show)](View& view, const Place& place) { return shared(show(view, place)); };
 }
 
 }  // namespace
@@ -48,12 +46,7 @@ Entry named(std::string name, Behaviour behaviour, Condition exists) {
     return dispensable([name = std::move(name),
                         behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
                         exists = std::move(exists)](View& view, const Place& directory, Listing& listing) {
-        if (!listing.wants(name)) {
-            return;
-        }
-        Place place = directory;
-        place.path = join_path(directory.path, name);
-        if (!exists || exists(view, place)) {
+        if (listing.wants(name) && (!exists || exists(view, directory.below(name)))) {
             listing.add(name, *behaviour, directory, exists ? Lifetime::structural : Lifetime::fixed);
         }
     });
@@ -82,6 +75,10 @@ Entry family(std::function<std::vector<Member>(View&, const Place&)> members, Be
             }
         }
     };
+}
+
+Condition kernel_has(bool Features::*feature) {
+    return [feature](View& view, const Place&) { return source::features(view).*feature; };
 }
 
 const Device& device_at(View& view, const Place& place) {

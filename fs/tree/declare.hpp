@@ -2,6 +2,7 @@
 
 #include "formatters/table.hpp"
 #include "fs/tree/node.hpp"
+#include "netlink/features.hpp"
 
 // The words in which the layout is written.
 namespace rdmafs::tree {
@@ -32,6 +33,8 @@ struct Member {
 // Children that behave alike, and whose names come from the kernel.
 Entry family(std::function<std::vector<Member>(View&, const Place&)> members, Behaviour behaviour,
              Lifetime lifetime);
+
+Condition kernel_has(bool Features::*feature);
 
 const Device& device_at(View& view, const Place& place);
 

@@ -1,6 +1,6 @@
 #include "formatters/resource_tables.hpp"
 #include "formatters/values.hpp"
-#include "fs/state/sysfs_sources.hpp"
+#include "fs/state/source/sysfs.hpp"
 #include "fs/tree/controls.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"
@@ -58,9 +58,9 @@ Behaviour port_directory() {
         attribute("subnet_prefix", port_at, &Port::subnet_prefix, text::guid_line),
         attribute("caps", port_at, &Port::capabilities, text::port_capabilities),
         named("counter_mode", writable(value(counter_mode), control::set_counter_mode),
-              kernel_has_statistics),
+              kernel_has(&Features::statistics)),
         named("counter_bindings", writable(table(counter_bindings), control::change_binding),
-              kernel_has_statistics),
+              kernel_has(&Features::statistics)),
         optional_counters_directory(),
         qp_counters_directory(),
     });
@@ -88,7 +88,7 @@ Behaviour device_directory() {
         attribute("parent_name", device_at, &Device::parent_name, text::line),
         named("resources", directory(resource_tables(text::Format::aligned)),
               [](View& view, const Place& place) {
-                  return is_live(view, place) && kernel_has_resources(view, place);
+                  return is_live(view, place) && source::features(view).qps;
               }),
     });
 }

@@ -18,7 +18,4 @@ Entry metrics_directory();
 Entries resource_tables(text::Format format);
 Entries report_tables(text::Format format);
 
-bool kernel_has_statistics(View& view, const Place& place);
-bool kernel_has_resources(View& view, const Place& place);
-
 }  // namespace rdmafs::tree

@@ -1,6 +1,6 @@
 #include "fs/tree/node.hpp"
 
-#include "fs/state/netlink_sources.hpp"
+#include "fs/state/source/netlink.hpp"
 
 namespace rdmafs::tree {
 namespace {
@@ -26,8 +26,8 @@ Node& Listing::add(const std::string& name, const Behaviour& behaviour, const Pl
     if (!wanted_) {
         names_.insert(name);
     }
-    Place place{directory.device, directory.port, directory.counter, join_path(directory.path, name)};
-    return nodes.emplace_back(Node{name, &behaviour, std::move(place), permissions_for(behaviour), lifetime});
+    return nodes.emplace_back(
+        Node{name, &behaviour, directory.below(name), permissions_for(behaviour), lifetime});
 }
 
 std::vector<Node> children(View& view, const Node& directory, Listing::Hidden hidden) {

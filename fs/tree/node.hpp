@@ -19,6 +19,10 @@ struct Place {
     CounterId counter{};
     std::string path;  // below the device's directory, as sysfs has it; otherwise below ours
     std::string name;  // in a family of files: the member's name, unescaped
+
+    [[nodiscard]] Place below(std::string_view child) const {
+        return {device, port, counter, join_path(path, child)};
+    }
 };
 
 enum class Kind : std::uint8_t {

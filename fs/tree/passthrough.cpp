@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formatters/escape.hpp"
-#include "fs/state/sysfs_sources.hpp"
+#include "fs/state/source/sysfs.hpp"
 #include "fs/tree/controls.hpp"
 
 namespace rdmafs::tree {

@@ -1,5 +1,5 @@
 #include "formatters/values.hpp"
-#include "fs/state/inventory.hpp"
+#include "fs/state/survey/inventory.hpp"
 #include "fs/tree/layout.hpp"
 
 namespace rdmafs::tree {
@@ -44,7 +44,7 @@ std::string comm(View& view, const Place& place) {
 
 // A table, because thousands of QPs do not fit the page that a value is expected to.
 Text qps(View& view, const Place& place) {
-    return std::make_shared<const std::string>(text::qpn_lines(counter_at(view, place).qps));
+    return shared(text::qpn_lines(counter_at(view, place).qps));
 }
 
 std::vector<Member> counter_names(View& view, const Place& place) {
@@ -74,7 +74,7 @@ Entry qp_counters_directory() {
         named("counters", directory({family(counter_names, value(counter_value), Lifetime::structural)})),
     });
     return named("qp_counters", directory({family(counter_ids, one_counter, Lifetime::none)}),
-                 kernel_has_statistics);
+                 kernel_has(&Features::statistics));
 }
 
 }  // namespace rdmafs::tree

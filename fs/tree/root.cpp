@@ -1,6 +1,6 @@
 #include "formatters/escape.hpp"
 #include "formatters/values.hpp"
-#include "fs/state/netlink_sources.hpp"
+#include "fs/state/source/netlink.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"
 #include "fs/tree/run_paths.hpp"
@@ -8,18 +8,18 @@
 namespace rdmafs::tree {
 namespace {
 
-std::vector<Member> device_names(View& view, const Place& /*place*/) {
-    std::vector<Member> members;
-    for (const Device& device : source::devices(view)) {
-        members.push_back({device.name});
-    }
-    return members;
-}
-
 std::vector<Member> devices(View& view, const Place& /*place*/) {
     std::vector<Member> members;
     for (const Device& device : source::devices(view)) {
         members.push_back({device.name, [index = device.index](Place& place) { place = {index}; }});
+    }
+    return members;
+}
+
+std::vector<Member> device_names(View& view, const Place& /*place*/) {
+    std::vector<Member> members;
+    for (const Device& device : source::devices(view)) {
+        members.push_back({device.name});
     }
     return members;
 }
@@ -46,7 +46,7 @@ Behaviour root_directory() {
             cm_table(),
             named("devices", directory({family(devices, device_directory(), Lifetime::brief)})),
             named("class", directory({named("infiniband", links_to_devices("../.."))})),
-            named("resources", directory(resource_tables(text::Format::aligned)), kernel_has_resources),
+            named("resources", directory(resource_tables(text::Format::aligned)), kernel_has(&Features::qps)),
             named("json",
                   directory(joined(resource_tables(text::Format::json), report_tables(text::Format::json)))),
             metrics_directory(),

@@ -1,8 +1,10 @@
 #include "formatters/cm_table.hpp"
 #include "formatters/prometheus.hpp"
 #include "formatters/report_tables.hpp"
-#include "fs/state/inventory.hpp"
-#include "fs/state/survey.hpp"
+#include "fs/state/survey/counters.hpp"
+#include "fs/state/survey/health.hpp"
+#include "fs/state/survey/inventory.hpp"
+#include "fs/state/survey/links.hpp"
 #include "fs/tree/layout.hpp"
 
 // A table is gathered on the loop's thread, from the cache, and formatted on a worker.
@@ -11,10 +13,6 @@ namespace {
 
 using text::Format;
 using ShowTable = std::function<Text(View&, const Place&, Format)>;
-
-Condition kernel_has(bool Features::*feature) {
-    return [feature](View& view, const Place&) { return source::features(view).*feature; };
-}
 
 Entry table_file(std::string_view name, Format format, const ShowTable& show, Condition exists = {}) {
     return named(std::string(name) + (format == Format::json ? ".json" : ""),
@@ -78,14 +76,6 @@ Text events(View& view, const Place& /*place*/, Format format) {
 }
 
 }  // namespace
-
-bool kernel_has_statistics(View& view, const Place& /*place*/) {
-    return source::features(view).statistics;
-}
-
-bool kernel_has_resources(View& view, const Place& /*place*/) {
-    return source::features(view).qps;
-}
 
 Entry cm_table() {
     const auto show = [](View& view, const Place& place) {

@@ -23,7 +23,7 @@ Strings messages_in(const Journal& journal) {
 }
 
 Snapshot text_of(std::size_t bytes) {
-    return {std::make_shared<const std::string>(bytes, 'x')};
+    return {shared(bytes, 'x')};
 }
 
 struct Opened {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "formatters/parse.hpp"
-#include "fs/tree/controls.hpp"
+#include "fs/tree/writing.hpp"
 
 namespace rdmafs::test {
 namespace {
@@ -84,7 +84,7 @@ std::string Rig::read(const std::string& path) {
 }
 
 void Rig::write(const std::string& path, const std::string& text) {
-    finish([&](View& view) { tree::control::write(view, open(view, path), {geteuid()}, text); });
+    finish([&](View& view) { tree::write(view, open(view, path), {geteuid()}, text); });
 }
 
 }  // namespace rdmafs::test

@@ -4,7 +4,7 @@
 
 #include "formatters/process_table.hpp"
 #include "fs/state/host/procfs.hpp"
-#include "fs/state/sysfs_sources.hpp"
+#include "fs/state/source/sysfs.hpp"
 
 // Gathers the kernel's objects, and finds out who owns them.
 namespace rdmafs::survey {

@@ -1,4 +1,4 @@
-#include "fs/state/inventory.hpp"
+#include "fs/state/survey/inventory.hpp"
 
 namespace rdmafs::survey {
 

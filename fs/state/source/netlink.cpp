@@ -1,4 +1,4 @@
-#include "fs/state/netlink_sources.hpp"
+#include "fs/state/source/netlink.hpp"
 
 #include <fmt/format.h>
 

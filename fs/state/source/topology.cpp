@@ -1,0 +1,86 @@
+#include "fs/state/source/topology.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formatters/parse.hpp"
+#include "fs/state/source/sysfs_query.hpp"
+
+namespace rdmafs::source {
+namespace {
+
+std::optional<std::string> read_word(Probe& probe, const std::string& directory, const std::string& path) {
+    const Contents read = read_contents(probe, directory, path);
+    const std::string_view word = text::trimmed(read.bytes);
+    return word.empty() ? std::nullopt : std::optional<std::string>(word);
+}
+
+// InfiniBand drivers fill unused slots with the subnet's prefix alone.
+bool is_unused(const AddressBytes& gid) {
+    return guid_in(gid) == Guid{0} && (gid == AddressBytes{} || gid[0] == 0xfe);
+}
+
+std::vector<GidEntry> read_gids(Probe& probe, const std::string& port_directory) {
+    std::vector<GidEntry> entries;
+    for (const FileInfo& file : files_in(probe, port_directory + "/gids")) {
+        const auto index = text::parse_number(file.name);
+        const auto gid = text::parse_gid(read_word(probe, port_directory, "gids/" + file.name).value_or(""));
+        if (index && gid && !is_unused(*gid)) {
+            entries.push_back({*index, *gid, read_word(probe, port_directory, "gid_attrs/types/" + file.name),
+                               read_word(probe, port_directory, "gid_attrs/ndevs/" + file.name)});
+        }
+    }
+    std::sort(entries.begin(), entries.end(),
+              [](const GidEntry& left, const GidEntry& right) { return left.index < right.index; });
+    return entries;
+}
+
+std::optional<std::string> last_pci_address(std::string_view path) {
+    const auto parts = text::split(path, '/');
+    const auto found = std::find_if(parts.rbegin(), parts.rend(), text::is_pci_address);
+    return found == parts.rend() ? std::nullopt : std::optional<std::string>(*found);
+}
+
+Placement read_placement(Probe& probe, const std::string& directory) {
+    const FileTree& sysfs = *probe.environment.host.sysfs;
+    Placement placement{last_pci_address(directory)};
+    // A saved tree may have kept only the link, or only a copy of what it led to.
+    for (const FileInfo& file : files_in(probe, directory)) {
+        if (file.name == "device" && !placement.pci_address) {
+            placement.pci_address = last_pci_address(file.link_text);
+        }
+    }
+    const auto parent = sysfs.follow(directory + "/device");
+    if (!parent) {
+        return placement;
+    }
+    const std::string uevent = placement.pci_address ? "" : sysfs.try_read(*parent + "/uevent").value_or("");
+    for (const std::string_view line : text::split(uevent, '\n')) {
+        if (constexpr std::string_view key = "PCI_SLOT_NAME="; line.starts_with(key)) {
+            placement.pci_address = text::trimmed(line.substr(key.size()));
+        }
+    }
+    placement.numa_node = text::parse_number(sysfs.try_read(*parent + "/numa_node").value_or(""));
+    for (const FileInfo& netdev : files_in(probe, *parent + "/net")) {
+        const auto index = text::parse_number(
+            sysfs.try_read(fmt::format("{}/net/{}/dev_port", *parent, netdev.name)).value_or("0"));
+        placement.netdevs.emplace(PortNumber{static_cast<std::uint32_t>(index.value_or(0) + 1)}, netdev.name);
+    }
+    return placement;
+}
+
+}  // namespace
+
+const std::vector<GidEntry>& gids(View& view, const Device& device, PortNumber port) {
+    return ask_sysfs(view, {&device, port_path(port, "gids/*"), Lane::attributes},
+                     [port](Probe& probe, const std::string& directory) {
+                         return read_gids(probe, join_path(directory, port_path(port, "")));
+                     });
+}
+
+const Placement& placement(View& view, const Device& device) {
+    return ask_sysfs(view, {&device, "PCI address", Lane::names, Keep::structure}, read_placement);
+}
+
+}  // namespace rdmafs::source

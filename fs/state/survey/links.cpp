@@ -1,0 +1,166 @@
+#include "fs/state/survey/links.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "formatters/parse.hpp"
+#include "fs/state/source/topology.hpp"
+#include "fs/state/survey/each_port.hpp"
+
+namespace rdmafs::survey {
+namespace {
+
+using source::port_path;
+
+template <class Enum>
+std::optional<Enum> saved_state(View& view, const Device& device, const std::string& path) {
+    const auto number = text::parse_numbered(source::sysfs_value(view, device, path).value_or(""));
+    return number ? std::optional(Enum{*number}) : std::nullopt;
+}
+
+std::optional<std::string> link_layer(View& view, const Device& device, PortNumber port) {
+    const auto layer = source::sysfs_value(view, device, port_path(port, "link_layer"));
+    return layer ? std::optional<std::string>(*layer) : std::nullopt;
+}
+
+Fabric fabric_of(View& view, const Device& device, PortNumber port) {
+    const auto layer = link_layer(view, device, port);
+    if (layer != "Ethernet") {
+        return layer == "InfiniBand" ? Fabric::infiniband : Fabric::unknown;
+    }
+    const auto type = device.node_type ? device.node_type : saved_state<NodeType>(view, device, "node_type");
+    return type == NodeType::rnic ? Fabric::iwarp : Fabric::roce;
+}
+
+// On InfiniBand each port has a GUID of its own, in GID 0. Elsewhere the node's stands for it.
+std::optional<Guid> port_guid(View& view, const Link& link) {
+    if (link.layer == "InfiniBand") {
+        const auto gid = text::parse_gid(
+            source::sysfs_value(view, *link.device, port_path(link.port, "gids/0")).value_or(""));
+        return gid && guid_in(*gid) != Guid{0} ? std::optional(guid_in(*gid)) : std::nullopt;
+    }
+    return node_guid(view, *link.device);
+}
+
+// IPoIB has an interface for each partition, whose address ends in one of the port's GUIDs.
+std::vector<std::string_view> interfaces_by_guid(View& view, const Link& link) {
+    std::vector<std::string_view> names;
+    for (const Interface& interface : source::interfaces(view)) {
+        const auto has_its_guid = [&](const GidEntry& entry) {
+            return guid_in(entry.gid) == interface.port_guid;
+        };
+        if (interface.port_guid &&
+            std::ranges::any_of(source::gids(view, *link.device, link.port), has_its_guid)) {
+            names.push_back(interface.name);
+        }
+    }
+    return names;
+}
+
+std::vector<std::string_view> interfaces_by_slot(View& view, const Link& link) {
+    std::vector<std::string_view> names;
+    for (const auto& [port, name] : source::placement(view, *link.device).netdevs) {
+        if (port == link.port) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
+// For a port whose interfaces netlink does not name.
+std::vector<std::string_view> interfaces_of(View& view, const Link& link) {
+    if (view.host().kind == Host::Kind::saved) {
+        const auto of_gid =
+            source::sysfs_value(view, *link.device, port_path(link.port, "gid_attrs/ndevs/0"));
+        return of_gid ? std::vector{*of_gid} : interfaces_by_slot(view, link);
+    }
+    if (link.layer != "InfiniBand") {
+        return {};
+    }
+    // A virtual function has GUID 0 until it is given one.
+    return link.guid ? interfaces_by_guid(view, link) : interfaces_by_slot(view, link);
+}
+
+}  // namespace
+
+std::optional<Guid> node_guid(View& view, const Device& device) {
+    return device.node_guid ? device.node_guid
+                            : text::parse_guid(source::sysfs_value(view, device, "node_guid").value_or(""));
+}
+
+Link link_status(View& view, const Device& device, PortNumber port, Tally& tally) {
+    Link link{&device, port};
+    const auto read_state = [&] {
+        const Port& known = source::port(view, device, port);
+        link.netdev = known.netdev;
+        link.lid = known.lid;
+        link.state =
+            known.state ? known.state : saved_state<PortState>(view, device, port_path(port, "state"));
+        link.physical_state = known.physical_state
+                                  ? known.physical_state
+                                  : saved_state<PhysicalState>(view, device, port_path(port, "phys_state"));
+    };
+    const auto read_rate = [&] {
+        link.gigabits_per_second =
+            text::parse_gigabits(source::sysfs_value(view, device, port_path(port, "rate")).value_or(""));
+    };
+    view.together(tally.optional(read_state), tally.optional(read_rate));
+    return link;
+}
+
+Link describe_link(View& view, const Device& device, PortNumber port, Tally& tally) {
+    Link link;
+    std::optional<std::string> layer;
+    source::Placement placement;
+    view.together([&] { link = link_status(view, device, port, tally); },
+                  tally.optional([&] { layer = link_layer(view, device, port); }),
+                  tally.optional([&] { placement = source::placement(view, device); }));
+    link.layer = layer;
+    link.pci_address = placement.pci_address;
+    link.numa_node = placement.numa_node;
+    tally.attempt([&] {
+        if (!link.lid && layer == "InfiniBand") {
+            link.lid =
+                text::parse_number(source::sysfs_value(view, device, port_path(port, "lid")).value_or(""));
+        }
+        link.guid = port_guid(view, link);
+    });
+    if (!link.netdev) {
+        Tally not_the_device;
+        not_the_device.attempt([&] {
+            if (const auto names = interfaces_of(view, link); !names.empty()) {
+                link.netdev = fmt::format("{}", fmt::join(names, ","));
+            }
+        });
+    }
+    return link;
+}
+
+std::vector<Link> links(View& view) {
+    Tally tally;
+    std::vector<Link> found;
+    each_port(view, tally, [&](const Device& device, PortNumber port) {
+        found.push_back(describe_link(view, device, port, tally));
+    });
+    tally.fail_unless(std::any_of(found.begin(), found.end(), [](const Link& link) { return link.state; }));
+    return found;
+}
+
+std::vector<PortGids> gids(View& view) {
+    Tally tally;
+    std::vector<PortGids> found;
+    each_port(view, tally, [&](const Device& device, PortNumber port) {
+        tally.attempt([&] {
+            PortGids table{&device, port};
+            view.together([&] { table.fabric = fabric_of(view, device, port); },
+                          [&] { table.entries = source::gids(view, device, port); });
+            found.push_back(std::move(table));
+        });
+    });
+    tally.fail_unless(!found.empty());
+    return found;
+}
+
+}  // namespace rdmafs::survey
