@@ -2,6 +2,7 @@ add_library(rdmafs-programs STATIC
   background.cpp
   command_line.cpp
   daemon.cpp
+  durations.cpp
   keeper.cpp
   mount_point.cpp
   options.cpp

@@ -48,8 +48,8 @@ void leave_the_caller() {
 }
 
 void notify_service_manager() {
-    const char* variable =
-        std::getenv("NOTIFY_SOCKET");  // NOLINT(concurrency-mt-unsafe): the keeper has one thread
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the keeper has one thread
+    const char* variable = std::getenv("NOTIFY_SOCKET");
     const std::string_view path = variable != nullptr ? variable : "";
     sockaddr_un address{.sun_family = AF_UNIX};
     if (path.empty() || path.size() > sizeof address.sun_path) {
@@ -66,8 +66,8 @@ void notify_service_manager() {
 
 void tell_user(std::string_view program, std::string_view message) {
     const std::string line = std::string(program) + ": " + text::printable(message) + '\n';
-    [[maybe_unused]] const ssize_t written =
-        write(STDERR_FILENO, line.data(), line.size());  // nowhere to report it
+    // A failure has nowhere to be reported.
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
 }
 
 }  // namespace rdmafs

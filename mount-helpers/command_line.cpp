@@ -5,8 +5,9 @@
 #include <deque>
 
 namespace rdmafs {
+namespace {
 
-const std::string_view rdmafs_help = R"(Usage: rdmafs [-f] [--demo[=DIR]] [-o OPTION,...] MOUNTPOINT
+constexpr std::string_view rdmafs_help = R"(Usage: rdmafs [-f] [--demo[=DIR]] [-o OPTION,...] MOUNTPOINT
 
 Shows the kernel's RDMA state as plain files. End it with umount or fusermount3 -u.
 
@@ -31,7 +32,7 @@ Options, after -o or in /etc/fstab:
 See rdmafs(8) for the command and rdmafs(5) for the files.
 )";
 
-const std::string_view rdmafs_run_help =
+constexpr std::string_view rdmafs_run_help =
     R"(Usage: rdmafs-run [--from MOUNTPOINT | --demo[=DIR]] [-o OPTION,...] [--] COMMAND...
 
 Runs a command where /proc/rdma_cm exists and /sys/class/infiniband is served by rdmafs.
@@ -47,7 +48,13 @@ The exit status is the command's; or 125 if rdmafs-run failed, 126 if the comman
 cannot be run, 127 if it was not found. See rdmafs-run(1).
 )";
 
-namespace {
+struct Program {
+    std::string_view name;
+    std::string_view help;
+};
+
+constexpr Program rdmafs_program{"rdmafs", rdmafs_help};
+constexpr Program run_program{"rdmafs-run", rdmafs_run_help};
 
 // Hands out flags one at a time: "-fo x", "-f -ox" and "-f -o x" are all the same.
 class Scanner {
@@ -112,11 +119,12 @@ private:
     std::optional<std::string> attached_;
 };
 
-void take_common_flag(const std::string& flag, Scanner& scanner, Invocation& invocation) {
+void take_common_flag(const Program& program, const std::string& flag, Scanner& scanner,
+                      Invocation& invocation) {
     if (flag == "-h" || flag == "--help") {
-        invocation.action = Invocation::Action::help;
+        invocation.printout = program.help;
     } else if (flag == "-V" || flag == "--version") {
-        invocation.action = Invocation::Action::version;
+        invocation.printout = fmt::format("{} {}\n", program.name, RDMAFS_VERSION);
     } else if (flag == "-o") {
         invocation.options.parse(scanner.value());
     } else if (flag == "--demo") {
@@ -130,10 +138,6 @@ void take_common_flag(const std::string& flag, Scanner& scanner, Invocation& inv
     }
 }
 
-bool only_prints(const Invocation& invocation) {
-    return invocation.action == Invocation::Action::help || invocation.action == Invocation::Action::version;
-}
-
 }  // namespace
 
 Invocation parse_rdmafs(const Arguments& arguments) {
@@ -143,10 +147,10 @@ Invocation parse_rdmafs(const Arguments& arguments) {
         if (flag == "-f") {
             invocation.foreground = true;
         } else {
-            take_common_flag(*flag, scanner, invocation);
+            take_common_flag(rdmafs_program, *flag, scanner, invocation);
         }
     }
-    if (only_prints(invocation)) {
+    if (invocation.printout) {
         return invocation;
     }
     if (scanner.operands.size() != 1) {
@@ -172,7 +176,7 @@ Invocation parse_mount_helper(const Arguments& arguments) {
         } else if (flag == "-s") {
             unknown = MountOptions::Unknown::ignored;
         } else if (flag == "-f") {
-            invocation.action = Invocation::Action::check_only;
+            invocation.check_only = true;
         } else if (flag == "-v") {
             invocation.verbose = true;
         } else if (flag == "-N") {
@@ -180,10 +184,10 @@ Invocation parse_mount_helper(const Arguments& arguments) {
         } else if (flag == "-t") {
             scanner.value();
         } else if (flag != "-n") {  // there is no mtab to leave alone
-            take_common_flag(*flag, scanner, invocation);
+            take_common_flag(rdmafs_program, *flag, scanner, invocation);
         }
     }
-    if (only_prints(invocation)) {
+    if (invocation.printout) {
         return invocation;
     }
     for (const std::string& list : lists) {
@@ -208,14 +212,14 @@ RunInvocation parse_rdmafs_run(const Arguments& arguments) {
             invocation.mount_point = scanner.value();
         } else {
             private_mount |= flag == "-o" || flag == "--demo";
-            take_common_flag(*flag, scanner, invocation);
+            take_common_flag(run_program, *flag, scanner, invocation);
         }
     }
     invocation.command = scanner.operands;
     if (from && (private_mount || invocation.mount_point.empty())) {
         throw UsageError("--from takes a mount point, and goes with neither --demo nor -o; see --help");
     }
-    if (invocation.command.empty() && !only_prints(invocation)) {
+    if (invocation.command.empty() && !invocation.printout) {
         throw UsageError("no command is given; try `rdmafs-run cat /proc/rdma_cm`, or see --help");
     }
     return invocation;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -12,14 +11,13 @@ namespace rdmafs {
 using Arguments = std::vector<std::string>;
 
 struct Invocation {
-    enum class Action { mount, check_only, help, version };
-
-    Action action = Action::mount;
+    std::optional<std::string> printout;  // the help or the version, in place of anything else
     MountOptions options;
     std::string mount_point;
     std::string source = "rdmafs";  // what findmnt shows
     bool foreground = false;
     bool verbose = false;
+    bool check_only = false;
     std::optional<std::string> mount_namespace;
 };
 
@@ -34,8 +32,5 @@ struct RunInvocation : Invocation {
 };
 
 RunInvocation parse_rdmafs_run(const Arguments& arguments);
-
-extern const std::string_view rdmafs_help;
-extern const std::string_view rdmafs_run_help;
 
 }  // namespace rdmafs

@@ -28,35 +28,39 @@ struct ExitStatuses {
 constexpr ExitStatuses of_command{2, 1};
 constexpr ExitStatuses of_mount_helper{1, 32};
 
-std::string libfuse_options(const Invocation& invocation) {
-    std::string list = "subtype=rdmafs,default_permissions,nosuid,nodev,noexec,fsname=";
-    for (const char c : invocation.source) {
-        list += c == ',' || c == '\\' ? std::string{'\\', c} : std::string{c};
-    }
+std::vector<std::string> libfuse_options(const Invocation& invocation) {
     const MountOptions& options = invocation.options;
-    const bool for_everyone = options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN));
-    return list + (options.settings.read_only ? ",ro" : "") + (for_everyone ? ",allow_other" : "") +
-           options.for_libfuse;
+    std::vector<std::string> list{"subtype=rdmafs", "default_permissions",        "nosuid", "nodev",
+                                  "noexec",         "fsname=" + invocation.source};
+    if (options.settings.read_only) {
+        list.emplace_back("ro");
+    }
+    if (options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN))) {
+        list.emplace_back("allow_other");
+    }
+    list.insert(list.end(), options.selinux_contexts.begin(), options.selinux_contexts.end());
+    return list;
+}
+
+std::string announcement(const Host& host, const std::string& path) {
+    return fmt::format("serving {} on {}", host.description, path);
 }
 
 // A mount, from the moment it is made until the keeper lets go of it.
 class Mount {
 public:
     Mount(const Invocation& invocation, std::string path, Host host)
-        : environment_{std::move(host), invocation.options.settings},
+        : environment_{std::move(host), invocation.options.described_settings()},
           path_(std::move(path)),
           connection_(fuse::mount(path_, libfuse_options(invocation))),
-          identity_(mounted_on(path_)) {
-        environment_.settings.description = invocation.options.describe();
-    }
+          identity_(mounted_on(path_)) {}
 
     // Returns why it failed, if it did.
     std::optional<std::string> serve(Journal::Sink sink, const KeeperHooks& hooks) {
         Journal journal(std::move(sink));
         std::optional<std::string> failure;
         try {
-            journal.log(Severity::notice,
-                        fmt::format("serving {} on {}", environment_.host.description, path_));
+            journal.log(Severity::notice, announcement(environment_.host, path_));
             keep(connection_, environment_, journal, hooks);
         } catch (const std::exception& error) {
             failure = error.what();
@@ -124,24 +128,23 @@ void serve_in_background(Mount& mount) {
     }
 }
 
-int mount_and_serve(const Invocation& invocation, const HostOpener& open_host) {
+int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_host) {
     std::optional<Host> opened;
     if (invocation.mount_namespace) {
-        opened = open_host(invocation.options);  // pids are ours, so /proc must be ours too
+        opened = open_its_host(invocation.options);  // pids are ours, so /proc must be ours too
         const UniqueFd target(checked(open(invocation.mount_namespace->c_str(), O_RDONLY | O_CLOEXEC),
                                       *invocation.mount_namespace));
         checked(setns(target.get(), CLONE_NEWNS), "entering the mount namespace");
     }
-    const bool check_only = invocation.action == Invocation::Action::check_only;
-    const std::string path =
-        check_only ? canonical_directory(invocation.mount_point) : claim_mount_point(invocation.mount_point);
-    Host host = opened ? std::move(*opened) : open_host(invocation.options);
-    if (check_only) {
+    const std::string path = invocation.check_only ? canonical_directory(invocation.mount_point)
+                                                   : claim_mount_point(invocation.mount_point);
+    Host host = opened ? std::move(*opened) : open_its_host(invocation.options);
+    if (invocation.check_only) {
         return EXIT_SUCCESS;
     }
     std::vector<std::string> notices = host.warnings;
     if (invocation.verbose || host.kind != Host::Kind::kernel) {
-        notices.push_back(fmt::format("serving {} on {}", host.description, path));
+        notices.push_back(announcement(host, path));
     }
 
     block_stop_signals();  // from here on there is a mount to take down
@@ -163,20 +166,25 @@ int mount_and_serve(const Invocation& invocation, const HostOpener& open_host) {
 
 }  // namespace
 
-int run_daemon(const std::string& program, const Arguments& arguments, const HostOpener& open_host) {
+Host open_host(const MountOptions& options) {
+    if (!options.demo) {
+        return kernel_host(options.sysfs);
+    }
+    return options.demo->empty() ? demo_host() : saved_host(*options.demo);
+}
+
+int run_daemon(const std::string& program, const Arguments& arguments, const HostOpener& open_its_host) {
     const bool is_helper = last_component(program).starts_with("mount.");
     const std::string_view name = is_helper ? "mount.rdmafs" : "rdmafs";
     const ExitStatuses statuses = is_helper ? of_mount_helper : of_command;
     fill_standard_streams(0);
     try {
         const Invocation invocation = is_helper ? parse_mount_helper(arguments) : parse_rdmafs(arguments);
-        if (invocation.action == Invocation::Action::help ||
-            invocation.action == Invocation::Action::version) {
-            fmt::print("{}", invocation.action == Invocation::Action::help ? rdmafs_help
-                                                                           : "rdmafs " RDMAFS_VERSION "\n");
+        if (invocation.printout) {
+            fmt::print("{}", *invocation.printout);
             return EXIT_SUCCESS;
         }
-        return mount_and_serve(invocation, open_host);
+        return mount_and_serve(invocation, open_its_host);
     } catch (const UsageError& error) {
         tell_user(name, error.what());
         return statuses.usage;

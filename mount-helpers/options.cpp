@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <numeric>
 
 #include "formatters/parse.hpp"
+#include "mount-helpers/durations.hpp"
 
 namespace rdmafs {
 namespace {
@@ -55,16 +55,44 @@ constexpr std::array<Option, 11> own_options{{
 }};
 
 // These are for mount(8) and systemd, or make no difference to this tree.
-const std::vector<std::string_view>& generic_options() {
-    static const std::vector<std::string_view> names = text::split(
-        "defaults,auto,noauto,nofail,_netdev,user,users,nouser,owner,group,comment,dev,nodev,suid,nosuid,"
-        "exec,noexec,atime,"
-        "noatime,diratime,nodiratime,relatime,norelatime,strictatime,nostrictatime,lazytime,nolazytime,sync,"
-        "async,dirsync,"
-        "mand,nomand,iversion,noiversion,silent,loud,default_permissions,seclabel",
-        ',');
-    return names;
-}
+constexpr auto generic_options = std::to_array<std::string_view>({"defaults",
+                                                                  "auto",
+                                                                  "noauto",
+                                                                  "nofail",
+                                                                  "_netdev",
+                                                                  "user",
+                                                                  "users",
+                                                                  "nouser",
+                                                                  "owner",
+                                                                  "group",
+                                                                  "comment",
+                                                                  "dev",
+                                                                  "nodev",
+                                                                  "suid",
+                                                                  "nosuid",
+                                                                  "exec",
+                                                                  "noexec",
+                                                                  "atime",
+                                                                  "noatime",
+                                                                  "diratime",
+                                                                  "nodiratime",
+                                                                  "relatime",
+                                                                  "norelatime",
+                                                                  "strictatime",
+                                                                  "nostrictatime",
+                                                                  "lazytime",
+                                                                  "nolazytime",
+                                                                  "sync",
+                                                                  "async",
+                                                                  "dirsync",
+                                                                  "mand",
+                                                                  "nomand",
+                                                                  "iversion",
+                                                                  "noiversion",
+                                                                  "silent",
+                                                                  "loud",
+                                                                  "default_permissions",
+                                                                  "seclabel"});
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
     std::vector<std::size_t> row(to.size() + 1);
@@ -92,7 +120,7 @@ std::string nearest_option(std::string_view name, bool has_value) {
     for (const Option& option : own_options) {
         consider(option.name, option.value == Value::required);
     }
-    for (const std::string_view generic : generic_options()) {
+    for (const std::string_view generic : generic_options) {
         consider(generic, false);
     }
     return nearest;
@@ -117,14 +145,6 @@ std::vector<std::string> split_options(std::string_view list) {
     return items;
 }
 
-std::string for_libfuse(std::string_view name, std::string_view value) {
-    std::string option = fmt::format(",{}=\"", name);
-    for (const char c : value) {
-        option += c == ',' || c == '\\' ? std::string{'\\', c} : std::string{c};
-    }
-    return option + '"';
-}
-
 void apply(MountOptions& options, std::string_view item, MountOptions::Unknown unknown) {
     const std::size_t equals = item.find('=');
     const bool has_value = equals != std::string_view::npos;
@@ -142,56 +162,17 @@ void apply(MountOptions& options, std::string_view item, MountOptions::Unknown u
         }
         option->apply(options, value);
     } else if (name == "context" || name == "fscontext" || name == "defcontext" || name == "rootcontext") {
-        options.for_libfuse += for_libfuse(name, value);
+        options.selinux_contexts.push_back(fmt::format("{}=\"{}\"", name, value));
     } else if (name == "remount") {
         throw UsageError("options cannot be changed by remount; unmount, and mount again");
     } else if (unknown == MountOptions::Unknown::refused && !name.starts_with("x-") &&
-               std::count(generic_options().begin(), generic_options().end(), name) == 0) {
+               std::count(generic_options.begin(), generic_options.end(), name) == 0) {
         throw UsageError(fmt::format("unknown option \"{}\"; did you mean \"{}\"? See rdmafs --help", item,
                                      nearest_option(name, has_value)));
     }
 }
 
-std::string duration_text(Duration duration) {
-    if (duration % 1s == Duration()) {
-        return fmt::format("{}s", duration / 1s);
-    }
-    return duration % 1ms == Duration() ? fmt::format("{}ms", duration / 1ms)
-                                        : fmt::format("{}us", duration / 1us);
-}
-
 }  // namespace
-
-Duration parse_duration(std::string_view option, std::string_view text) {
-    constexpr std::array<std::pair<std::string_view, Duration>, 11> units{{{"", 1s},
-                                                                           {"us", 1us},
-                                                                           {"usec", 1us},
-                                                                           {"ms", 1ms},
-                                                                           {"msec", 1ms},
-                                                                           {"s", 1s},
-                                                                           {"sec", 1s},
-                                                                           {"m", 1min},
-                                                                           {"min", 1min},
-                                                                           {"h", 1h},
-                                                                           {"hr", 1h}}};
-    const std::string lower = text::lower_case(text::trimmed(text));
-    const std::size_t digits = std::min(lower.find_first_not_of("0123456789."), lower.size());
-    const std::string_view unit_name = text::trimmed(std::string_view(lower).substr(digits));
-    const auto* unit =
-        std::find_if(units.begin(), units.end(), [&](const auto& known) { return known.first == unit_name; });
-    double count = 0;
-    const auto [end, error] = std::from_chars(lower.data(), lower.data() + digits, count);
-    if (error != std::errc() || end != lower.data() + digits || unit == units.end()) {
-        throw UsageError(fmt::format("{}={} is {}; write it like 250ms, 0.25s, 2 or 1m", option, text,
-                                     lower.starts_with('-') ? "negative" : "not a duration"));
-    }
-    const auto duration = count * std::chrono::duration<double>(unit->second);
-    if (duration > 24h) {
-        throw UsageError(
-            fmt::format("{}={} is too long; the most is 24h, and a bare number is seconds", option, text));
-    }
-    return std::chrono::round<std::chrono::microseconds>(duration);
-}
 
 void MountOptions::parse(std::string_view list, Unknown unknown) {
     bool after_glob = false;
@@ -234,11 +215,10 @@ std::string MountOptions::describe() const {
     return list + (settings.show_owners ? ",show_owners" : "") + (allow_other ? ",allow_other" : "");
 }
 
-Host MountOptions::open_host() const {
-    if (!demo) {
-        return kernel_host(sysfs);
-    }
-    return demo->empty() ? demo_host() : saved_host(*demo);
+Settings MountOptions::described_settings() const {
+    Settings described = settings;
+    described.description = describe();
+    return described;
 }
 
 }  // namespace rdmafs

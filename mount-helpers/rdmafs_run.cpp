@@ -32,10 +32,8 @@ int main(int argc, char** argv) {
     fill_standard_streams(O_CLOEXEC);
     try {
         const RunInvocation invocation = parse_rdmafs_run({argv + std::min(argc, 1), argv + argc});
-        if (invocation.action != Invocation::Action::mount) {
-            fmt::print("{}", invocation.action == Invocation::Action::help ? rdmafs_run_help
-                                                                           : "rdmafs-run " RDMAFS_VERSION
-                                                                             "\n");
+        if (invocation.printout) {
+            fmt::print("{}", *invocation.printout);
             return EXIT_SUCCESS;
         }
         enter_rdma_namespace(invocation);

@@ -14,6 +14,7 @@
 #include "fs/fuse/proc_overlay.hpp"
 #include "fs/tree/run_paths.hpp"
 #include "mount-helpers/background.hpp"
+#include "mount-helpers/daemon.hpp"
 #include "mount-helpers/keeper.hpp"
 #include "mount-helpers/privileges.hpp"
 #include "netlink/error.hpp"
@@ -136,7 +137,7 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
     const MountOptions& options = invocation.options;
     std::optional<Host> host;
     if (invocation.mount_point.empty()) {
-        host = options.open_host();
+        host = open_host(options);
     }
     if (!has_capability(CAP_SYS_ADMIN)) {
         enter_user_namespace();
@@ -148,8 +149,7 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
         fuse::serve_proc_overlay(std::move(connection), directories);
     };
     const auto serve_tree = [&](const UniqueFd& connection) {
-        Environment environment{std::move(host).value_or(Host()), options.settings};
-        environment.settings.description = options.describe();
+        Environment environment{std::move(host).value_or(Host()), options.described_settings()};
         Journal journal;
         keep(connection, environment, journal, {[] {}});
     };

@@ -50,7 +50,7 @@ UniqueFd open_device() {
     return device;
 }
 
-UniqueFd mount(const std::string& mount_point, const std::string& options) {
+UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& options) {
     open_device();
     const CapturedErrors errors;
     const SessionHandle session = [&] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "netlink/unique_fd.hpp"
 
@@ -9,8 +10,9 @@ namespace rdmafs::fuse {
 
 UniqueFd open_device();
 
-// Mounts, through fusermount3 if need be. `options` are libfuse's. Closing the result unmounts nothing.
-UniqueFd mount(const std::string& mount_point, const std::string& options);
+// Mounts, through fusermount3 if need be. `options` are libfuse's, unescaped.
+// Closing the result unmounts nothing.
+UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& options);
 
 // Another descriptor for the same connection, with a queue of its own. When it is closed, the requests
 // that were read from it fail; with a plain dup() their senders would hang for ever.

@@ -4,11 +4,16 @@
 
 namespace rdmafs::fuse {
 
-SessionHandle new_session(const fuse_lowlevel_ops& operations, void* user_data, const std::string& options) {
+SessionHandle new_session(const fuse_lowlevel_ops& operations, void* user_data,
+                          const std::vector<std::string>& options) {
     fuse_args arguments{};
     fuse_opt_add_arg(&arguments, "rdmafs");
-    if (!options.empty()) {
-        fuse_opt_add_arg(&arguments, ("-o" + options).c_str());
+    for (const std::string& option : options) {
+        std::string argument = "-o";
+        for (const char c : option) {
+            argument += c == ',' || c == '\\' ? std::string{'\\', c} : std::string{c};
+        }
+        fuse_opt_add_arg(&arguments, argument.c_str());
     }
     SessionHandle session(fuse_session_new(&arguments, &operations, sizeof operations, user_data),
                           fuse_session_destroy);

@@ -15,7 +15,7 @@ namespace rdmafs::fuse {
 using SessionHandle = std::unique_ptr<fuse_session, void (*)(fuse_session*)>;
 
 SessionHandle new_session(const fuse_lowlevel_ops& operations, void* user_data,
-                          const std::string& options = {});
+                          const std::vector<std::string>& options = {});
 
 // A session on a connection that is mounted already.
 SessionHandle adopt_connection(UniqueFd connection, const fuse_lowlevel_ops& operations, void* user_data);

@@ -62,8 +62,8 @@ fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
     status.st_uid = owner_;
     status.st_gid = group_;
     status.st_size = static_cast<off_t>(known.told_size);
-    status.st_blocks =
-        static_cast<blkcnt_t>((known.told_size + block_size - 1) / block_size);  // or cp sees a hole
+    // With fewer blocks, cp would see a hole.
+    status.st_blocks = static_cast<blkcnt_t>((known.told_size + block_size - 1) / block_size);
     status.st_atim = status.st_ctim = started_;
     status.st_mtim = regular && known.told_time.tv_sec != 0 ? known.told_time : started_;
     return entry;

@@ -19,6 +19,7 @@ set(parsers
   formatters/resource_tables.cpp
   formatters/table.cpp
   mount-helpers/command_line.cpp
+  mount-helpers/durations.cpp
   mount-helpers/options.cpp
 )
 get_target_property(netlink rdmafs-netlink SOURCES)

@@ -1,25 +1,8 @@
-#include <cstdlib>
-
 #include "formatters/parse.hpp"
 #include "mount-helpers/command_line.hpp"
 #include "tests/fuzz/targets.hpp"
 
-namespace rdmafs {
-
-// Parsing opens no host, so these stand in for the half of the product that they would link.
-Host kernel_host(const std::string& /*sysfs_root*/) {
-    std::abort();
-}
-
-Host demo_host() {
-    std::abort();
-}
-
-Host saved_host(const std::string& /*directory*/) {
-    std::abort();
-}
-
-namespace fuzz {
+namespace rdmafs::fuzz {
 namespace {
 
 void check(const Settings& settings) {
@@ -66,5 +49,4 @@ void options(std::string_view input) {
     }
 }
 
-}  // namespace fuzz
-}  // namespace rdmafs
+}  // namespace rdmafs::fuzz

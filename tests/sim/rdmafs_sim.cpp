@@ -6,8 +6,7 @@
 //   ids=N  qps=N  devices=N            add that many
 //   odd-names                          add devices and counters with awkward names
 //   churn                              replace one CM id at every request
-//   faults=DIR                         while DIR/stall-DEV or DIR/fail-DEV exists, DEV's counter queries
-//   block or fail
+//   faults=DIR                         a file DIR/stall-DEV or DIR/fail-DEV spoils DEV's counter queries
 #include <algorithm>
 #include <filesystem>
 #include <iostream>

@@ -23,7 +23,7 @@ Strings messages_in(const Journal& journal) {
 }
 
 Snapshot text_of(std::size_t bytes) {
-    return {shared(bytes, 'x')};
+    return {shared(std::string(bytes, 'x'))};
 }
 
 struct Opened {

@@ -1,11 +1,11 @@
 #include "mount-helpers/command_line.hpp"
+#include "mount-helpers/durations.hpp"
 #include "tests/unit/support.hpp"
 
 namespace rdmafs::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Action = Invocation::Action;
 
 MountOptions parsed(const std::string& list) {
     MountOptions options;
@@ -83,7 +83,7 @@ TEST_CASE("include and exclude are globs, and exclude wins", "[options]") {
 TEST_CASE("generic mount options change nothing", "[options]") {
     CHECK(parsed("defaults,nofail,noauto,_netdev,user,user=me,nosuid,x-systemd.after=a.service,X-mount.mkdir")
               .describe() == parsed("").describe());
-    CHECK(parsed(R"(context="u:r:t:s0:c1,c2")").for_libfuse == R"(,context="u:r:t:s0:c1\,c2")");
+    CHECK(parsed(R"(context="u:r:t:s0:c1,c2")").selinux_contexts == Strings{R"(context="u:r:t:s0:c1,c2")"});
 }
 
 TEST_CASE("a mistyped option is named with the nearest valid one", "[options]") {
@@ -114,7 +114,7 @@ TEST_CASE("rdmafs takes its flags in any order and form", "[command line]") {
           Arguments{"-foro,ttl=1", "--", "/mnt"}}) {
         CAPTURE(arguments);
         const Invocation invocation = parse_rdmafs(arguments);
-        CHECK(invocation.action == Action::mount);
+        CHECK_FALSE((invocation.printout || invocation.check_only));
         CHECK(invocation.foreground);
         CHECK(invocation.mount_point == "/mnt");
         CHECK(invocation.options.describe() == "ro,ttl=1s,timeout=2s,watch=off,sysfs=/sys");
@@ -123,8 +123,8 @@ TEST_CASE("rdmafs takes its flags in any order and form", "[command line]") {
     CHECK_FALSE(parse_rdmafs({"/mnt"}).options.demo.has_value());
     CHECK(parse_rdmafs({"--demo", "/mnt"}).options.demo == "");
     CHECK(parse_rdmafs({"--demo=a=b,c", "/mnt"}).options.demo == "a=b,c");
-    CHECK(parse_rdmafs({"--help"}).action == Action::help);
-    CHECK(parse_rdmafs({"-V"}).action == Action::version);
+    CHECK(parse_rdmafs({"--help"}).printout.value_or("").starts_with("Usage: rdmafs ["));
+    CHECK(parse_rdmafs({"-V"}).printout == "rdmafs " RDMAFS_VERSION "\n");
 }
 
 TEST_CASE("rdmafs refuses arguments that make no sense", "[command line]") {
@@ -139,13 +139,13 @@ TEST_CASE("rdmafs refuses arguments that make no sense", "[command line]") {
 TEST_CASE("the mount helper takes what mount(8) passes", "[command line]") {
     const Invocation invocation = parse_mount_helper({"none", "/mnt", "-o", "rw,unheard_of", "-nv", "-r",
                                                       "-N", "/proc/7/ns/mnt", "-t", "fuse.rdmafs", "-s"});
-    CHECK(invocation.action == Action::mount);
+    CHECK_FALSE((invocation.printout || invocation.check_only));
     CHECK(invocation.source == "none");
     CHECK(invocation.mount_point == "/mnt");
     CHECK(invocation.verbose);
     CHECK(invocation.options.settings.read_only);
     CHECK(invocation.mount_namespace == "/proc/7/ns/mnt");
-    CHECK(parse_mount_helper({"none", "/mnt", "-f"}).action == Action::check_only);
+    CHECK(parse_mount_helper({"none", "/mnt", "-f"}).check_only);
     check_refused(parse_mount_helper, Arguments{"none", "/mnt", "-o", "unheard_of"}, "unknown option");
     check_refused(parse_mount_helper, Arguments{"none", "/mnt", "-s", "-o", "ttl=x"}, "not a duration");
     check_refused(parse_mount_helper, Arguments{"/mnt"}, "a source and a mount point");
@@ -153,7 +153,7 @@ TEST_CASE("the mount helper takes what mount(8) passes", "[command line]") {
 
 TEST_CASE("rdmafs-run leaves the command's own flags alone", "[command line]") {
     const RunInvocation invocation = parse_rdmafs_run({"--from", "/mnt", "ls", "--help", "--", "-o"});
-    CHECK(invocation.action == Action::mount);
+    CHECK_FALSE((invocation.printout || invocation.check_only));
     CHECK(invocation.mount_point == "/mnt");
     CHECK(invocation.command == Arguments{"ls", "--help", "--", "-o"});
     CHECK(parse_rdmafs_run({"--demo", "--", "-x"}).command == Arguments{"-x"});
