@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "formatters/parse.hpp"
 #include "mount-helpers/durations.hpp"

@@ -1,27 +1,35 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(unit-tests
+  attributes_test.cpp
   cache_test.cpp
   census_test.cpp
   controls_test.cpp
+  counters_test.cpp
   decoding_test.cpp
+  escape_test.cpp
   formatting_test.cpp
+  journal_test.cpp
+  kernels_test.cpp
   limits_test.cpp
-  monitoring_test.cpp
   options_test.cpp
   session_test.cpp
+  traffic_meter_test.cpp
+  watcher_test.cpp
   rig.cpp
   wire.cpp
 )
 target_link_libraries(unit-tests PRIVATE rdmafs-programs rdmafs-scenarios)
 # Optimising the tests would take longer than running them.
 target_compile_options(unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
+target_precompile_headers(unit-tests PRIVATE catch.hpp)
 
 if(TARGET Catch2::Catch2WithMain)
   target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
 else()
   file(CONFIGURE OUTPUT main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
   target_sources(unit-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   target_link_libraries(unit-tests PRIVATE Catch2::Catch2)
 endif()
 target_compile_definitions(unit-tests PRIVATE RDMAFS_CATCH_VERSION=${Catch2_VERSION_MAJOR})

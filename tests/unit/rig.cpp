@@ -30,6 +30,14 @@ tree::Node open(View& view, const std::string& path) {
 
 }  // namespace
 
+Strings messages_in(const Journal& journal) {
+    Strings messages = lines_of(journal.log_text());
+    for (std::string& line : messages) {
+        line.erase(0, line.find(' ') + 1);
+    }
+    return messages;
+}
+
 Rig::Rig(Host host, Settings settings)
     : environment{std::move(host), std::move(settings), [this] { return clock_.load(); }},
       state(environment, Journal()) {}

@@ -5,8 +5,12 @@
 #include <string>
 
 #include "fs/state/view.hpp"
+#include "tests/unit/support.hpp"
 
 namespace rdmafs::test {
+
+// The lines of daemon/log, without their times.
+Strings messages_in(const Journal& journal);
 
 // The daemon without FUSE: the test's thread runs the loop, and the clock moves only when told to.
 class Rig {

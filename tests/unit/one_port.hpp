@@ -1,0 +1,46 @@
+#pragma once
+
+#include "fs/state/host/memory_tree.hpp"
+#include "netlink/sim/demo.hpp"
+#include "tests/unit/rig.hpp"
+#include "tests/unit/support.hpp"
+
+namespace rdmafs::test {
+
+// A host with one port, "hca 1", whose files the test sets between reads.
+class OnePort {
+    std::shared_ptr<sim::Kernel> kernel_ = sim::demo_kernel();
+    std::shared_ptr<MemoryTree> sysfs_ = std::make_shared<MemoryTree>();
+
+    Host host() {
+        kernel_->devices = {
+            {.attributes = {.name = "hca"},
+             .ports = {{{.state = PortState::active, .physical_state = PhysicalState::link_up}}}}};
+        Host made = demo_host(kernel_);
+        made.sysfs = sysfs_;
+        return made;
+    }
+
+public:
+    Rig rig{host(), {.watch = std::chrono::seconds(1), .exclude = {"hidden*"}}};
+    sim::Port& port = kernel_->devices[0].ports[0];
+
+    void set(const std::string& file, const std::string& line) {
+        sysfs_->add_line("class/infiniband/hca/ports/1/" + file, line);
+    }
+
+    void set(const std::string& file, std::uint64_t number) { set(file, std::to_string(number)); }
+
+    void fail(const std::string& file, int code) {
+        sysfs_->add("class/infiniband/hca/ports/1/" + file,
+                    [code]() -> std::string { throw Error(code, "no"); });
+    }
+
+    // Lets time pass first, so that nothing comes from the cache.
+    Strings table(const std::string& name, Duration after = std::chrono::seconds(2)) {
+        rig.advance(after);
+        return rows_of(rig.read(name));
+    }
+};
+
+}  // namespace rdmafs::test
