@@ -145,3 +145,10 @@ def test_grep_and_cp_of_the_whole_tree_finish(mount, scratch, keep):
     ] == []
     for name in ("resources/qp", "devices/lab_2/ports/2/counters/port_rcv_data"):
         assert read_bytes(scratch / "copy" / name) == read_bytes(tree / name)
+
+
+def test_a_missing_board_id_reads_as_empty_but_is_not_listed(tree):
+    assert not (oracle.SYSFS / "mthca0/board_id").exists()
+    assert tree.read("devices/mthca0/board_id") == "\n"
+    assert "board_id" not in tree.list("devices/mthca0")
+    assert tree.value("devices/lab_0/board_id") == oracle.sysfs("lab_0/board_id")
