@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <variant>
 
 #include "formatters/netdev_finder.hpp"
 #include "formatters/owners.hpp"
@@ -18,9 +17,7 @@ struct DeviceObjects {
 template <class Object>
 using Inventory = std::vector<DeviceObjects<Object>>;
 
-template <class... Objects>
-std::variant<Inventory<Objects>...> inventory_of_one(const std::tuple<Objects...>&);
-using AnyInventory = decltype(inventory_of_one(std::declval<ResourceKinds>()));
+using AnyInventory = ResourceKinds::Variant<Inventory>;
 
 struct DeviceSummary {
     const Device* device = nullptr;

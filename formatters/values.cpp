@@ -7,9 +7,9 @@
 namespace rdmafs::text {
 namespace {
 
-std::string numbered(unsigned value, Names names, std::string_view unknown) {
-    const std::string_view name = nth_name(names, value);
-    return fmt::format("{}: {}\n", value, name.empty() ? unknown : name);
+template <class Enum>
+std::string numbered(Enum value, std::string_view name, std::string_view unknown) {
+    return fmt::format("{}: {}\n", unsigned{raw(value)}, name.empty() ? unknown : name);
 }
 
 }  // namespace
@@ -23,19 +23,19 @@ std::string guid_line(const Guid& value) {
 }
 
 std::string node_type(const NodeType& value) {
-    return numbered(raw(value), {"", "CA", "switch", "router", "RNIC", "usNIC", "usNIC UDP", "unspecified"},
-                    "<unknown>");
+    const Names names{"", "CA", "switch", "router", "RNIC", "usNIC", "usNIC UDP", "unspecified"};
+    return numbered(value, nth_name(names, raw(value)), "<unknown>");
 }
 
 std::string port_state(const PortState& value) {
-    return numbered(raw(value), {"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"}, "UNKNOWN");
+    return numbered(value, name_of(value), "UNKNOWN");
 }
 
 std::string physical_state(const PhysicalState& value) {
-    return numbered(raw(value),
-                    {"", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp",
-                     "LinkErrorRecovery", "Phy Test"},
-                    "<unknown>");
+    const Names names{
+        "",        "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery",
+        "Phy Test"};
+    return numbered(value, nth_name(names, raw(value)), "<unknown>");
 }
 
 std::string lid(const std::uint32_t& value) {

@@ -25,6 +25,7 @@ add_library(rdmafs-fs STATIC
   state/survey/health.cpp
   state/survey/inventory.cpp
   state/survey/links.cpp
+  state/survey/owners.cpp
   tree/controls.cpp
   tree/counters.cpp
   tree/daemon.cpp

@@ -10,7 +10,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <thread>
 
 #include "fs/fuse/connection.hpp"

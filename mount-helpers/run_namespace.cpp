@@ -12,7 +12,7 @@
 
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/proc_overlay.hpp"
-#include "fs/tree/run_paths.hpp"
+#include "fs/tree/paths.hpp"
 #include "mount-helpers/background.hpp"
 #include "mount-helpers/daemon.hpp"
 #include "mount-helpers/keeper.hpp"

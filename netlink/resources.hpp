@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -133,8 +134,20 @@ struct QpCounter {
     static QpCounter decode(const netlink::Attributes& row);
 };
 
+template <class... Objects>
+struct KindList {
+    // An array of what `make<Object>()` gives for each.
+    template <class Make>
+    static constexpr auto map(const Make& make) {
+        return std::array{make.template operator()<Objects>()...};
+    }
+
+    template <template <class> class Holder>
+    using Variant = std::variant<Holder<Objects>...>;
+};
+
 // Each gets a table in resources/, in json/ and in every device.
-using ResourceKinds = std::tuple<CmId, Qp, Cq, Mr, Pd, Srq, Context, MrStatistics, QpCounter>;
+using ResourceKinds = KindList<CmId, Qp, Cq, Mr, Pd, Srq, Context, MrStatistics, QpCounter>;
 
 namespace netlink {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 // Identifiers and enumerations, each as wide as on the wire. The enumerations are open: a newer
-// kernel may send any value, so only those that the code tests are named.
+// kernel may send any value, so only those that the code uses are named.
 namespace rdmafs {
 
 enum class DeviceIndex : std::uint32_t {};
@@ -26,14 +26,14 @@ enum class Guid : std::uint64_t {};
 enum class NodeType : std::uint8_t { ca = 1, ib_switch = 2, rnic = 4 };
 enum class DeviceType : std::uint8_t {};
 enum class NameAssignType : std::uint8_t {};
-enum class NetnsMode : std::uint8_t { exclusive = 0, shared = 1 };
+enum class NetnsMode : std::uint8_t { shared = 1 };
 enum class Switch : std::uint8_t { off = 0, on = 1 };
 enum class PortState : std::uint8_t { down = 1, active = 4 };
 enum class PhysicalState : std::uint8_t { polling = 2, link_up = 5 };
-enum class QpType : std::uint8_t { smi = 0, gsi = 1, rc = 2, ud = 4 };
+enum class QpType : std::uint8_t { smi = 0, gsi = 1, rc = 2 };
 enum class QpState : std::uint8_t { rts = 3 };
 enum class MigrationState : std::uint8_t { migrated = 0 };
-enum class CmState : std::uint8_t { connect = 5, addr_bound = 7, listen = 8 };
+enum class CmState : std::uint8_t { connect = 5, listen = 8 };
 enum class PortSpace : std::uint32_t { tcp = 0x106 };
 enum class PollContext : std::uint8_t {};
 enum class SrqType : std::uint8_t {};

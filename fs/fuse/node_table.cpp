@@ -1,5 +1,7 @@
 #include "fs/fuse/node_table.hpp"
 
+#include "fs/tree/paths.hpp"
+
 namespace rdmafs::fuse {
 namespace {
 
@@ -83,8 +85,8 @@ void NodeTable::walk(View& view, NodeId directory_id, const tree::Node& director
     }
     view.each(children, [&](const tree::Node& child) {
         const NodeId id = id_of(directory_id, child);
-        const bool on_the_way =
-            scope_of(id) == scope_of(wanted) || (directory_id == NodeId::root && child.name == "devices");
+        const bool on_the_way = scope_of(id) == scope_of(wanted) ||
+                                (directory_id == NodeId::root && child.name == tree::devices_directory);
         if (child.behaviour->kind == tree::Kind::directory && on_the_way && !passed_.contains(wanted)) {
             walk(view, id, child, wanted, tally);
         }

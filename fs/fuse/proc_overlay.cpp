@@ -8,7 +8,7 @@
 #include "fs/fuse/libfuse.hpp"
 #include "fs/state/host/directory_tree.hpp"
 #include "fs/state/host/procfs.hpp"
-#include "fs/tree/run_paths.hpp"
+#include "fs/tree/paths.hpp"
 
 namespace rdmafs::fuse {
 namespace {
@@ -59,7 +59,7 @@ public:
         const std::string name =
             id < first_process ? names_.at(id - FUSE_ROOT_ID - 1) : std::to_string(id - first_process);
         if (name == "rdma_cm") {
-            return join_path(tree::run_tree_directory, "cm");
+            return join_path(tree::run_tree_directory, tree::cm_file);
         }
         if (name == "self" || name == "thread-self") {  // programs read these links to learn their ids
             const ThreadId caller{static_cast<std::uint32_t>(fuse_req_ctx(request)->pid)};

@@ -32,7 +32,7 @@ public:
     void count_restart();
     [[nodiscard]] std::uint64_t restarts() const;
 
-    // Where messages go besides daemon/log.
+    // Where messages go besides daemon/log. It may block, so State moves it to a worker.
     Sink sink;
 
 private:

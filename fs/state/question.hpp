@@ -23,7 +23,7 @@ enum class Lane : std::uint8_t {
     counters,
     tables,
     control,  // writes
-    modes,    // counter modes
+    modes,    // counter modes; all devices share this one
     interfaces,
     callers,  // /proc
     rendering,

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "formatters/values.hpp"
 #include "fs/state/source/sysfs_counters.hpp"
 #include "fs/tree/controls.hpp"

@@ -30,7 +30,7 @@ std::string index(View& view, const Place& place) {
 }
 
 bool is_live(View& view, const Place& /*place*/) {
-    return view.host().kind != Host::Kind::saved;
+    return view.host().is_live();
 }
 
 std::string counter_mode(View& view, const Place& place) {

@@ -49,7 +49,7 @@ std::string link_target(View& view, const Place& place) {
 }
 
 bool takes_writes(View& view, const Place& place) {
-    return place.device && view.host().kind != Host::Kind::saved &&
+    return place.device && view.host().is_live() &&
            (place.path == "node_desc" || place.path.ends_with("hw_counters/lifespan"));
 }
 

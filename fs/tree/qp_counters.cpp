@@ -1,5 +1,6 @@
 #include "formatters/values.hpp"
-#include "fs/state/survey/inventory.hpp"
+#include "fs/state/source/netlink.hpp"
+#include "fs/state/survey/owners.hpp"
 #include "fs/tree/layout.hpp"
 
 namespace rdmafs::tree {

@@ -3,7 +3,7 @@
 #include "fs/state/source/netlink.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"
-#include "fs/tree/run_paths.hpp"
+#include "fs/tree/paths.hpp"
 
 namespace rdmafs::tree {
 namespace {
@@ -26,7 +26,7 @@ std::vector<Member> device_names(View& view, const Place& /*place*/) {
 
 Behaviour links_to_devices(const std::string& tree) {
     const auto target = [tree](View&, const Place& place) {
-        return tree + "/devices/" + text::file_name(place.name);
+        return tree + '/' + devices_directory + '/' + text::file_name(place.name);
     };
     return directory({family(device_names, link(target), Lifetime::brief)});
 }
@@ -44,7 +44,7 @@ Behaviour root_directory() {
     return directory(joined(
         {
             cm_table(),
-            named("devices", directory({family(devices, device_directory(), Lifetime::brief)})),
+            named(devices_directory, directory({family(devices, device_directory(), Lifetime::brief)})),
             named("class", directory({named("infiniband", links_to_devices("../.."))})),
             named("resources", directory(resource_tables(text::Format::aligned)), kernel_has(&Features::qps)),
             named("json",

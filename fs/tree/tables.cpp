@@ -5,7 +5,9 @@
 #include "fs/state/survey/health.hpp"
 #include "fs/state/survey/inventory.hpp"
 #include "fs/state/survey/links.hpp"
+#include "fs/state/survey/owners.hpp"
 #include "fs/tree/layout.hpp"
+#include "fs/tree/paths.hpp"
 
 // A table is gathered on the loop's thread, from the cache, and formatted on a worker.
 namespace rdmafs::tree {
@@ -83,7 +85,7 @@ Entry cm_table() {
             return text::cm_table(found.first, found.second);
         });
     };
-    return named("cm", table(show), kernel_has(CmId::kind.served_if));
+    return named(cm_file, table(show), kernel_has(CmId::kind.served_if));
 }
 
 Entry metrics_directory() {
@@ -95,11 +97,11 @@ Entry metrics_directory() {
 }
 
 Entries resource_tables(Format format) {
-    const auto for_kinds = [format]<class... Objects>(std::type_identity<std::tuple<Objects...>>) {
-        return Entries{table_file("summary", format, summary, kernel_has(&Features::qps)),
-                       resource_table<Objects>(format)...};
-    };
-    return for_kinds(std::type_identity<ResourceKinds>());
+    const auto of_kinds =
+        ResourceKinds::map([format]<class Object>() { return resource_table<Object>(format); });
+    Entries entries{table_file("summary", format, summary, kernel_has(&Features::qps))};
+    entries.insert(entries.end(), of_kinds.begin(), of_kinds.end());
+    return entries;
 }
 
 Entries report_tables(Format format) {

@@ -1,6 +1,5 @@
 #include "netlink/sim/nldev.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "netlink/error.hpp"
@@ -17,17 +16,10 @@ namespace {
 constexpr Attr attribute_from_the_future{300};
 
 const TableKind& kind_of(const Request& request) {
-    if (request.command == Command::stat_get) {
-        if (request.is_about(Attr::res_qp)) {
-            return QpCounter::kind;
-        }
-        if (request.is_about(Attr::res_mr) && request.kernel.release >= Release::v5_15) {
-            return MrStatistics::kind;
-        }
-    }
-    for (const TableKind* kind :
-         {&Qp::kind, &CmId::kind, &Cq::kind, &Mr::kind, &Pd::kind, &Srq::kind, &Context::kind}) {
-        if (kind->command == request.command) {
+    for (const TableKind* kind : ResourceKinds::map([]<class Kind>() { return &Kind::kind; })) {
+        const bool too_new = kind == &MrStatistics::kind && request.kernel.release < Release::v5_15;
+        if (kind->command == request.command && !too_new &&
+            (!kind->statistics_of || request.is_about(*kind->statistics_of))) {
             return *kind;
         }
     }

@@ -162,15 +162,9 @@ using Query = void (*)(Session&);
 
 constexpr Query ask_routing = [](Session& session) { netlink::query_interfaces(session); };
 
+constexpr auto censuses = ResourceKinds::map([]<class Object>() { return &census<Object>; });
+
 constexpr auto queries = std::to_array<Query>({
-    census<Qp>,
-    census<CmId>,
-    census<Cq>,
-    census<Mr>,
-    census<MrStatistics>,
-    census<Pd>,
-    census<Srq>,
-    census<Context>,
     [](Session& session) {
         show(netlink::query_objects<Qp>(session, {port.device, {}, false, false}));
     },
@@ -190,8 +184,7 @@ constexpr auto queries = std::to_array<Query>({
 
 // One row's attributes, or a uevent, straight from the input.
 void rows(std::string_view input) {
-    constexpr std::array decoders{decode<Qp>, decode<CmId>, decode<Cq>,           decode<Mr>,
-                                  decode<Pd>, decode<Srq>,  decode<MrStatistics>, decode<QpCounter>};
+    constexpr auto decoders = ResourceKinds::map([]<class Object>() { return &decode<Object>; });
     const auto decoder = decoders.at(take(input) % decoders.size());
     may_fail([&] { decoder(std::as_bytes(std::span(input))); });
     netlink::decode_uevent(input);
@@ -199,7 +192,8 @@ void rows(std::string_view input) {
 
 void replies(std::string_view input) {
     static const netlink::Connector rdma = sim::connector(quiet_kernel());
-    const Query query = queries.at(take(input) % queries.size());
+    const std::size_t choice = take(input) % (queries.size() + censuses.size());
+    const Query query = choice < queries.size() ? queries.at(choice) : censuses.at(choice - queries.size());
     int receives_left = 200;
     Session session([&] {
         return std::make_unique<Tampering>(query == ask_routing ? std::make_unique<Routing>() : rdma(), input,

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "formatters/addresses.hpp"
 #include "formatters/parse.hpp"
 #include "formatters/values.hpp"

@@ -32,6 +32,8 @@ struct Host {
     std::optional<std::string> sysfs_mount;
     std::vector<Event> past_events;
     std::vector<std::string> warnings;  // for the log
+
+    [[nodiscard]] bool is_live() const { return kind != Kind::saved; }
 };
 
 // Each throws a message for the user if there is nothing to serve. None sends a request to the kernel.

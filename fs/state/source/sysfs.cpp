@@ -84,9 +84,9 @@ const std::string& sysfs_file(View& view, const Device* device, const std::strin
     return file.bytes;
 }
 
-std::optional<std::string_view> sysfs_value(View& view, const Device& device, const std::string& path) {
+std::optional<std::string> sysfs_value(View& view, const Device& device, const std::string& path) {
     const std::string_view value = text::trimmed(contents(view, &device, path).bytes);
-    return value.empty() ? std::nullopt : std::optional(value);
+    return value.empty() ? std::nullopt : std::optional<std::string>(value);
 }
 
 std::string port_path(PortNumber port, std::string_view name) {

@@ -19,7 +19,7 @@ const SysfsEntry* sysfs_entry(View& view, const Device* device, const std::strin
 const std::string& sysfs_file(View& view, const Device* device, const std::string& path);
 
 // Nothing for a file that is missing, or that has no value at present, as `rate` without a cable.
-std::optional<std::string_view> sysfs_value(View& view, const Device& device, const std::string& path);
+std::optional<std::string> sysfs_value(View& view, const Device& device, const std::string& path);
 
 std::string port_path(PortNumber port, std::string_view name);
 

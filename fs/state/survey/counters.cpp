@@ -48,9 +48,9 @@ Traffic port_traffic(View& view, const Device& device, PortNumber port) {
     }
     const TrafficTotals totals = text::traffic_totals(sample.value);
     // A saved tree is one sample, however often it is read.
-    const bool live = view.host().kind != Host::Kind::saved;
     return {&device, port, totals,
-            live ? view.state.traffic.measure({device.index, port}, sample.taken, totals) : TrafficRates()};
+            view.host().is_live() ? view.state.traffic.measure({device.index, port}, sample.taken, totals)
+                                  : TrafficRates()};
 }
 
 }  // namespace

@@ -10,11 +10,7 @@ namespace rdmafs::survey {
 namespace {
 
 std::optional<std::string> firmware(View& view, const Device& device) {
-    if (device.firmware) {
-        return device.firmware;
-    }
-    const auto saved = source::sysfs_value(view, device, "fw_ver");
-    return saved ? std::optional<std::string>(*saved) : std::nullopt;
+    return device.firmware ? device.firmware : source::sysfs_value(view, device, "fw_ver");
 }
 
 bool partly_failed(const CounterSet& set) {

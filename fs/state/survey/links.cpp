@@ -21,8 +21,7 @@ std::optional<Enum> saved_state(View& view, const Device& device, const std::str
 }
 
 std::optional<std::string> link_layer(View& view, const Device& device, PortNumber port) {
-    const auto layer = source::sysfs_value(view, device, port_path(port, "link_layer"));
-    return layer ? std::optional<std::string>(*layer) : std::nullopt;
+    return source::sysfs_value(view, device, port_path(port, "link_layer"));
 }
 
 Fabric fabric_of(View& view, const Device& device, PortNumber port) {
@@ -44,23 +43,30 @@ std::optional<Guid> port_guid(View& view, const Link& link) {
     return node_guid(view, *link.device);
 }
 
+bool is_alias_guid(View& view, const Link& link, Guid guid) {
+    bool found = false;
+    Tally().attempt([&] {
+        for (const GidEntry& entry : source::gids(view, *link.device, link.port)) {
+            found |= guid_in(entry.gid) == guid;
+        }
+    });
+    return found;
+}
+
 // IPoIB has an interface for each partition, whose address ends in one of the port's GUIDs.
-std::vector<std::string_view> interfaces_by_guid(View& view, const Link& link) {
-    std::vector<std::string_view> names;
+std::vector<std::string> interfaces_by_guid(View& view, const Link& link) {
+    std::vector<std::string> names;
     for (const Interface& interface : source::interfaces(view)) {
-        const auto has_its_guid = [&](const GidEntry& entry) {
-            return guid_in(entry.gid) == interface.port_guid;
-        };
-        if (interface.port_guid &&
-            std::ranges::any_of(source::gids(view, *link.device, link.port), has_its_guid)) {
+        if (const auto guid = interface.port_guid;
+            guid && (guid == link.guid || is_alias_guid(view, link, *guid))) {
             names.push_back(interface.name);
         }
     }
     return names;
 }
 
-std::vector<std::string_view> interfaces_by_slot(View& view, const Link& link) {
-    std::vector<std::string_view> names;
+std::vector<std::string> interfaces_by_slot(View& view, const Link& link) {
+    std::vector<std::string> names;
     for (const auto& [port, name] : source::placement(view, *link.device).netdevs) {
         if (port == link.port) {
             names.push_back(name);
@@ -70,8 +76,8 @@ std::vector<std::string_view> interfaces_by_slot(View& view, const Link& link) {
 }
 
 // For a port whose interfaces netlink does not name.
-std::vector<std::string_view> interfaces_of(View& view, const Link& link) {
-    if (view.host().kind == Host::Kind::saved) {
+std::vector<std::string> interfaces_of(View& view, const Link& link) {
+    if (!view.host().is_live()) {
         const auto of_gid =
             source::sysfs_value(view, *link.device, port_path(link.port, "gid_attrs/ndevs/0"));
         return of_gid ? std::vector{*of_gid} : interfaces_by_slot(view, link);

@@ -1,7 +1,13 @@
 #pragma once
 
-// What rdmafs-run and the tree agree on.
+// The only names in the tree that other code relies on.
 namespace rdmafs::tree {
+
+// Where a lost node of a device is searched for.
+inline constexpr const char* devices_directory = "devices";
+
+// What rdmafs-run shows as /proc/rdma_cm.
+inline constexpr const char* cm_file = "cm";
 
 // Where in its /proc rdmafs-run mounts the tree.
 inline constexpr const char* run_tree_directory = ".rdmafs";
