@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.mounting import mounted  # noqa: E402 (imported after the line above, so that it takes effect)
+from support.mounting import watched  # noqa: E402 (imported after the line above, so that it takes effect)
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def scratch():
 
 
 @pytest.fixture
-def mount():
-    """Mounts a tree, with the arguments of `mounted`, until the test ends."""
+def mount(scratch):
+    """Mounts a tree, with the arguments of `mounted`, until the test ends. It may use files in `scratch`."""
     with contextlib.ExitStack() as stack:
-        yield lambda *arguments, **options: stack.enter_context(mounted(*arguments, **options))
+        yield lambda *arguments, **options: stack.enter_context(watched(*arguments, **options))

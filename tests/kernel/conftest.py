@@ -9,7 +9,7 @@ import pytest
 
 from kernel import rig
 from support.files import write
-from support.mounting import mounted
+from support.mounting import watched
 from support.processes import run
 
 HANG_SECONDS = 240
@@ -67,7 +67,7 @@ def mount(devices, mount):
 @pytest.fixture(scope="module")
 def tree(devices):
     """A tree that asks the kernel on every read, and so can be compared with it at any moment."""
-    with mounted("-o", "ttl=0") as tree:
+    with watched("-o", "ttl=0") as tree:
         yield tree
 
 

@@ -1,21 +1,16 @@
 """Load: threads that repeat actions and tally what came of them."""
 
 import collections
-import os
 import threading
 import time
 
-from support.files import outcome
+from support.files import outcome, read_bytes
 from support.waiting import PATIENCE, wait_for
 
 
 def read_in_pieces(path):
     """Many requests for one table, so that a disturbance can fall in the middle of it."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        return b"".join(iter(lambda: os.read(descriptor, 4096), b""))
-    finally:
-        os.close(descriptor)
+    return read_bytes(path, piece=4096)
 
 
 def expecting(path, contents):

@@ -92,6 +92,3 @@ def acting_as(identity, action):
     os.waitpid(child, 0)
     assert failure is None, failure
     return result
-
-
-AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]

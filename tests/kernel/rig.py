@@ -136,13 +136,6 @@ def started(*command, **options):
             process.kill()
 
 
-def restart_server(tree):
-    """Kills the serving process and waits for its successor."""
-    pid = wait_for(tree.stats, "daemon/stats")["pid"]
-    os.kill(pid, signal.SIGKILL)
-    wait_for(lambda: tree.stats()["pid"] != pid, "another server")
-
-
 def ids_of(pid, state):
     return [row for row in oracle.resources("cm_id") if row.get("pid") == pid and row["state"] == state]
 

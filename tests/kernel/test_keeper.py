@@ -5,14 +5,12 @@ import os
 from kernel import oracle, rig
 from kernel.crowd import Crowd, expecting
 from support.files import outcome, read_bytes
-from support.mounting import mounts_at
+from support.mounting import INTERRUPTIONS, mounts_at
 from support.processes import has_ended, program, run
 from support.waiting import wait_for
 
 KILLS = 50
 IDS = 200
-# A request that the dying server had taken, and a read in the middle of a snapshot that died with it.
-INTERRUPTIONS = {"ECONNABORTED", "ESTALE"}
 
 
 def test_50_kills_under_load_give_no_hang_and_no_wrong_byte(mount, scratch, keep, figure):
@@ -36,7 +34,7 @@ def test_50_kills_under_load_give_no_hang_and_no_wrong_byte(mount, scratch, keep
     ) as readers:
         for _ in range(KILLS):
             readers.wait_for_progress()
-            rig.restart_server(tree)
+            tree.kill_server()
         readers.wait_for_progress()
     figure("reads across 50 kills", dict(readers.tally))
     assert set(readers.tally) <= {"right", *INTERRUPTIONS}
@@ -46,7 +44,7 @@ def test_50_kills_under_load_give_no_hang_and_no_wrong_byte(mount, scratch, keep
 def test_a_restarted_server_still_controls_the_kernel(mount, keep):
     tree = mount()
     keep(rig.auto_mode_off_afterwards())
-    rig.restart_server(tree)
+    tree.kill_server()
     tree.write("devices/mthca0/ports/1/counter_mode", "auto\n")
     assert oracle.auto_mode("mthca0/1") == "type on"
 

@@ -1,19 +1,13 @@
 """metrics/rdma.prom against sysfs, rdma and promtool."""
 
-import re
-
 from kernel import oracle, rig
-from support.processes import attempt
+from support import prometheus
 
 
 def series(tree):
     """{(name, labels as a frozenset of pairs): value}."""
-    lines = (line for line in tree.read("metrics/rdma.prom").splitlines() if not line.startswith("#"))
-    parts = (re.fullmatch(r"(\w+)(?:\{(.*)\})? (\S+)", line).groups("") for line in lines)
-    return {
-        (name, frozenset(re.findall(r'(\w+)="([^"]*)"', labels))): float(value)
-        for name, labels, value in parts
-    }
+    samples = prometheus.parse(tree.read("metrics/rdma.prom"))
+    return {(name, frozenset(labels.items())): value for name, labels, value in samples}
 
 
 def test_promtool_has_no_complaint_even_with_odd_names_and_a_dead_link(tree, keep):
@@ -23,8 +17,7 @@ def test_promtool_has_no_complaint_even_with_odd_names_and_a_dead_link(tree, kee
     keep(rig.switched("unplug", 1))
     text = tree.read("metrics/rdma.prom")
     assert 'device="x/y"' in text
-    result = attempt("promtool", "check", "metrics", input=text)
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    prometheus.expect_valid(text)
 
 
 def test_values_agree_with_sysfs_and_rdma(tree, keep):

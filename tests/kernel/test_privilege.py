@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kernel import oracle, rig
-from kernel.identities import AS_NOBODY, CAP_NET_ADMIN, CAP_SYS_PTRACE, UNPRIVILEGED, acting_as, set_net_admin
+from kernel.identities import CAP_NET_ADMIN, CAP_SYS_PTRACE, UNPRIVILEGED, acting_as, set_net_admin
 from support.files import outcome
 from support.mounting import Tree, mounts_at
-from support.processes import NOBODY, program, run, status
+from support.processes import NOBODY, NOBODY_RUNS, program, run, status
 
 MODE = "devices/mthca0/ports/1/counter_mode"
 REFUSALS = {"EACCES", "EPERM"}
@@ -125,8 +125,8 @@ def test_an_ordinary_user_mounts_through_fusermount3(tree, controls, scratch, ke
     names = ["cm", "links", "resources/qp", "counters", "devices/lab_0/ports/1/counters/symbol_error"]
     own = Tree(scratch)
 
-    run(*AS_NOBODY, program("rdmafs"), scratch)
-    with rig.undone_by(*AS_NOBODY, "fusermount3", "-u", scratch):
+    run(*NOBODY_RUNS, program("rdmafs"), scratch)
+    with rig.undone_by(*NOBODY_RUNS, "fusermount3", "-u", scratch):
         assert mounts_at(scratch) == ["fuse.rdmafs"]
         contents, results = acting_as("nobody", lambda: (list(map(own.read, names)), attempts(own, controls)))
     assert contents == list(map(tree.read, names))

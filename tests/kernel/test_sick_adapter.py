@@ -123,7 +123,7 @@ def test_a_server_killed_during_a_stall_is_replaced(mount):
     tree = mount()
     with ThreadPoolExecutor(1) as pool, rig.switched("stall", 1):
         assert read(tree, SICK) == "ETIMEDOUT"
-        pool.submit(rig.restart_server, tree).result(PATIENCE)
+        pool.submit(tree.kill_server).result(PATIENCE)
         assert_healthy_adapters_answer(tree)
 
 

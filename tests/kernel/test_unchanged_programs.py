@@ -6,12 +6,11 @@ import http.client
 import pytest
 
 from kernel import oracle, rig
-from kernel.identities import AS_NOBODY
 from support.files import read_text
-from support.processes import NOBODY, attempt, program, run
+from support.processes import NOBODY, NOBODY_RUNS, attempt, program, run
 from support.waiting import wait_for
 
-USERS = {"root": [], "nobody": AS_NOBODY}
+USERS = {"root": [], "nobody": NOBODY_RUNS}
 CONNECTED_QPS = "awk 'NR > 1 && $8 == 5 { print $9 }' /proc/rdma_cm"
 
 

@@ -11,7 +11,6 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 DEVICES = ["irdma0", "mlx5_0", "mthca0"]
 PORT = "devices/mthca0/ports/1"
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "cwd": "/"}
-NOBODY_RUNS = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
 def files_under(root):

@@ -1,9 +1,7 @@
 """The suite's private world, its mounts, and the checks that follow every test."""
 
-import contextlib
 import ctypes
 import os
-import re
 import shutil
 import stat
 import tempfile
@@ -15,7 +13,6 @@ import pytest
 pytest.register_assert_rewrite("mounted")
 
 from mounted import leftovers  # noqa: E402 (imported after the line above, so that it takes effect)
-from support.mounting import mounted  # noqa: E402
 from support.processes import program, run  # noqa: E402
 
 CLONE_NEWNS = 0x20000
@@ -81,28 +78,9 @@ def point(scratch):
     return scratch / "mnt"
 
 
-@contextlib.contextmanager
-def watched(*arguments, **options):
-    """A mount whose server may be killed but must not crash, which the keeper would hide."""
-    with tempfile.NamedTemporaryFile("a") as errors:
-        with mounted(*arguments, stderr=errors, **options) as tree:
-            tree.standard_error = lambda: Path(errors.name).read_text(errors="replace")
-            yield tree
-        assert not re.findall(
-            r"serving process (?:exited|was killed by signal (?!9\b)).*", tree.standard_error()
-        )
-
-
 @pytest.fixture
-def serve(scratch):
-    """Mounts until the test ends, with the arguments of `mounted`. It may use files in `scratch`."""
-    with contextlib.ExitStack() as stack:
-        yield lambda *arguments, **options: stack.enter_context(watched(*arguments, **options))
-
-
-@pytest.fixture
-def demo(serve):
-    return lambda options="defaults": serve("--demo", "-o", f"{PATIENT},{options}")
+def demo(mount):
+    return lambda options="defaults": mount("--demo", "-o", f"{PATIENT},{options}")
 
 
 @pytest.fixture
@@ -111,17 +89,17 @@ def tree(demo):
 
 
 @pytest.fixture
-def sim(serve):
+def sim(mount):
     """Mounts the demo host as tailored by rdmafs-sim's scenarios."""
-    return lambda *scenarios, options="defaults": serve(
+    return lambda *scenarios, options="defaults": mount(
         "-o", f"{PATIENT},{options}", command=["rdmafs-sim", *scenarios, "--"]
     )
 
 
 @pytest.fixture
-def saved(serve):
+def saved(mount):
     """Mounts a bundle. Nothing is cached by default, so that a test can change the files under it."""
-    return lambda directory, options="ttl=0": serve(f"--demo={directory}", "-o", f"{PATIENT},{options}")
+    return lambda directory, options="ttl=0": mount(f"--demo={directory}", "-o", f"{PATIENT},{options}")
 
 
 @pytest.fixture

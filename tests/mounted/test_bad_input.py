@@ -2,9 +2,9 @@
 
 import pytest
 
-from mounted.common import AS_NOBODY, DEVICES, NOBODY_RUNS, expect_refusal
+from mounted.common import AS_NOBODY, DEVICES, expect_refusal
 from support.mounting import mounts_at
-from support.processes import attempt
+from support.processes import NOBODY_RUNS, attempt
 
 USAGE, FAILURE = 2, 1
 

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from mounted import prometheus
 from mounted.bundles import device, port, save, under
 from mounted.common import columns, contents, expect_refusal, unreadable
+from support import prometheus
 from support.files import outcome
 from support.processes import attempt, run
 

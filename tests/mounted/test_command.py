@@ -9,10 +9,10 @@ import subprocess
 import pytest
 
 from mounted import leftovers
-from mounted.common import AS_NOBODY, DEVICES, NOBODY_RUNS, PORT, unreadable
+from mounted.common import AS_NOBODY, DEVICES, PORT, unreadable
 from support.files import outcome
 from support.mounting import Tree, mounts_at
-from support.processes import NOBODY, attempt, run, status
+from support.processes import NOBODY, NOBODY_RUNS, attempt, run, status
 from support.waiting import PATIENCE
 
 
@@ -87,8 +87,8 @@ def test_durations_are_taken_as_typed(demo, typed, meant):
     assert {f"ttl={meant}", "timeout=60s", f"watch={meant}"} <= set(in_force)
 
 
-def test_the_default_options(serve):
-    tree = serve("--demo")
+def test_the_default_options(mount):
+    tree = mount("--demo")
     assert {"rw", "ttl=250ms", "timeout=2s", "watch=off"} <= set(tree.value("daemon/options").split(","))
 
 

@@ -7,16 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mounted.common import DEVICES, PORT
 from support.files import outcome, read_text
-from support.mounting import mounts_at
+from support.mounting import INTERRUPTIONS, mounts_at
 from support.processes import has_ended, run
 from support.waiting import PATIENCE, wait_for
-
-
-def kill_server(tree):
-    """Returns when the next one answers."""
-    before = wait_for(tree.stats, "the server")
-    os.kill(before["pid"], signal.SIGKILL)
-    wait_for(lambda: tree.stats()["restarts"] > before["restarts"], "a new server")
 
 
 def test_kills_under_load_give_no_wrong_bytes_and_no_short_table(sim):
@@ -34,11 +27,11 @@ def test_kills_under_load_give_no_wrong_bytes_and_no_short_table(sim):
         readers = {name: pool.submit(read_until_done, name) for name in expected}
         try:
             for _ in range(50):
-                kill_server(tree)
+                tree.kill_server()
         finally:
             done.set()
     for name, reader in readers.items():
-        assert reader.result() - {"ECONNABORTED", "ESTALE"} == {expected[name]}
+        assert reader.result() - INTERRUPTIONS == {expected[name]}
     assert tree.stats()["restarts"] == 50
 
 
@@ -57,7 +50,7 @@ def test_a_file_opened_before_a_crash_fails_in_the_middle_and_starts_again_at_0(
     whole = tree.read("cm").encode()
     with open(tree / "cm", "rb", buffering=0) as half_read, open(tree / "cm", "rb", buffering=0) as finished:
         assert (half_read.read(10), finished.read()) == (whole[:10], whole)
-        kill_server(tree)
+        tree.kill_server()
         assert (outcome(half_read.read, 10), finished.read(10)) == ("ESTALE", b"")
         half_read.seek(0)
         assert half_read.read() == whole
@@ -65,7 +58,7 @@ def test_a_file_opened_before_a_crash_fails_in_the_middle_and_starts_again_at_0(
 
 def test_the_log_and_the_events_survive_a_crash(tree):
     events, log, first = tree.read("events"), tree.read("daemon/log"), tree.stats()["pid"]
-    kill_server(tree)
+    tree.kill_server()
     assert tree.stats()["pid"] not in (first, tree.keeper.pid)
     assert tree.read("events") == events
     assert "restarting" in tree.read("daemon/log").removeprefix(log)

@@ -7,8 +7,8 @@ import re
 import subprocess
 import urllib.parse
 
-from mounted import prometheus
 from mounted.bundles import device, port, save
+from support import prometheus
 from support.waiting import wait_for
 
 METRICS = "metrics/rdma.prom"

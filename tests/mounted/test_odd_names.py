@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from mounted import prometheus
 from mounted.common import DEVICES, table_names, table_path, unreadable
+from support import prometheus
 from support.processes import run
 from support.tables import unescape
 

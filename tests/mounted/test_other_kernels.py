@@ -2,8 +2,8 @@
 
 import pytest
 
-from mounted import prometheus
 from mounted.common import PORT, columns, unreadable
+from support import prometheus
 from support.files import outcome
 
 KERNELS = ["4.18", "5.4", "5.15", "6.12", "future"]

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mounted import prometheus
 from mounted.common import DEVICES, PORT, contents, queries, unreadable
+from support import prometheus
 from support.files import outcome
 from support.mounting import mounts_at
 from support.processes import footprint, run, status
@@ -92,7 +92,7 @@ def test_a_failure_is_remembered_logged_once_and_recovered_from(sick, faults):
 
 def test_a_failing_device_costs_the_others_nothing_and_is_never_shown_as_zero(sick):
     tree = sick("fail")
-    assert {row["RX_BYTES"] for row in tree.table("traffic") if row["DEV"] == "mthca0"} <= {"-"}
+    assert {row["RX_BYTES"] for row in tree.table("traffic") if row["DEV"] == "mthca0"} == {"-"}
     assert {row["DEV"] for row in tree.table("counters") if row["VALUE"] != "-"} == {"irdma0", "mlx5_0"}
     text = tree.read("metrics/rdma.prom")
     prometheus.expect_valid(text)

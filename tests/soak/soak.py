@@ -16,13 +16,12 @@ import time
 from kernel import oracle, rig
 from kernel.crowd import Crowd, expecting, read_in_pieces
 from support.files import read_bytes
-from support.mounting import mounted
+from support.mounting import INTERRUPTIONS, mounted
 from support.processes import footprint, has_ended
 from support.tables import parse_table
 from support.waiting import wait_for
 
 STEADY_IDS = 300
-INTERRUPTIONS = {"ECONNABORTED", "ESTALE"}
 SICKNESS = {"ENODEV", "ENOENT", "ETIMEDOUT", "EINVAL", "EIO"}
 ALLOWED_GROWTH = {"memory_kib": 2048, "threads": 4, "descriptors": 8}
 VALUES = ["node_guid", "ports/1/lid", "ports/2/hw_counters/out_of_buffer", "ports/1/counters/port_rcv_data"]
@@ -142,7 +141,7 @@ def soak(tree, seconds):
     killed, samples, minutes_shown = [], [], set()
 
     def kill():
-        rig.restart_server(tree)
+        tree.kill_server()
         killed.append(time.monotonic())
 
     def sample():

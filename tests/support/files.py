@@ -4,14 +4,14 @@ import errno
 import os
 
 
-def read_to_end(descriptor):
-    return b"".join(iter(lambda: os.read(descriptor, 1 << 17), b""))
+def read_to_end(descriptor, piece=1 << 17):
+    return b"".join(iter(lambda: os.read(descriptor, piece), b""))
 
 
-def read_bytes(path):
+def read_bytes(path, piece=1 << 17):
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        return read_to_end(descriptor)
+        return read_to_end(descriptor, piece)
     finally:
         os.close(descriptor)
 

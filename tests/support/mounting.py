@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import re
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,6 +13,9 @@ from support import files
 from support.processes import program, run
 from support.tables import parse_cm, parse_stats, parse_table, unescape
 from support.waiting import PATIENCE, wait_for
+
+# A request that a dying server had taken, and a read in the middle of a snapshot that died with it.
+INTERRUPTIONS = {"ECONNABORTED", "ESTALE"}
 
 
 def mounts_at(path):
@@ -57,6 +62,12 @@ class Tree:
     def stats(self):
         return parse_stats(self.read("daemon/stats"))
 
+    def kill_server(self):
+        """Returns when the next one answers."""
+        before = wait_for(self.stats, "the server")
+        os.kill(before["pid"], signal.SIGKILL)
+        wait_for(lambda: self.stats()["restarts"] > before["restarts"], "a new server")
+
 
 @contextlib.contextmanager
 def mounted(*arguments, command=None, at=None, **popen_options):
@@ -76,6 +87,17 @@ def mounted(*arguments, command=None, at=None, **popen_options):
         wait_for(lambda: keeper.poll() is not None or tree.read("daemon/version"), f"a tree at {at}")
         assert keeper.poll() is None, f"{words} exited with {keeper.returncode}"
         yield tree
+
+
+@contextlib.contextmanager
+def watched(*arguments, **options):
+    """The same, where the server may be killed but must not crash, which the keeper would hide."""
+    with tempfile.NamedTemporaryFile("a") as errors, mounted(*arguments, stderr=errors, **options) as tree:
+        tree.standard_error = lambda: files.read_text(errors.name)
+        yield tree
+        _stop(tree.keeper, tree.root)
+        log = tree.standard_error()
+        assert not re.search(r"serving process (exited|was killed by signal (?!9\b))", log), log
 
 
 def _stop(keeper, at):

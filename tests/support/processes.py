@@ -7,6 +7,7 @@ from pathlib import Path
 from support.files import outcome, read_text
 
 NOBODY = 65534
+NOBODY_RUNS = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
 def program(name):

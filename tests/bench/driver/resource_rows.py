@@ -86,9 +86,17 @@ def cached_cm(repeats: int) -> Result:
         cat()
         copy.write(cat.output)
         copy.flush()
-        ours, theirs, floor = interleave(repeats, cat, rdma, Timer("cat", copy.name))
+        from_memory, of_nothing = Timer("cat", copy.name), Timer("cat", "/dev/null")
+        ours, theirs, floor, start = interleave(repeats, cat, rdma, from_memory, of_nothing)
+        before = mount.stat("fuse_requests")
+        one_look = mount.stat("fuse_requests") - before
+        cat()
+        requests = mount.stat("fuse_requests") - before - 2 * one_look
     answers.same(answers.ids_in_cm(cat.output), answers.ids_in_rdma(rdma.output), 10_000)
-    note = f"The floor, `cat` of the same bytes from a tmpfs, is {summary(floor, seconds)}."
+    note = (
+        f"The floor, `cat` of the same bytes from a tmpfs, is {summary(floor, seconds)}, of which "
+        f"starting `cat` is {summary(start, seconds)}. rdmafs adds {requests} FUSE requests."
+    )
     return faster("`cat cm` within the TTL, 10,000 ids", ours, (SHOW_IDS_LABEL, theirs), 100, note)
 
 

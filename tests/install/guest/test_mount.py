@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support.processes import NOBODY
+from support.processes import NOBODY, NOBODY_RUNS
 
 POINT = "/mnt/rdma"
-AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
 @pytest.fixture
@@ -26,7 +25,7 @@ def fstab():
 
 def test_mount_gives_the_kernels_tree_and_umount_takes_it_away(host):
     host.run("mount", "-t", "rdmafs", "rdmafs", POINT)
-    assert host.run(*AS_NOBODY, "cat", f"{POINT}/devices/lab_0/ports/1/state") == "4: ACTIVE\n"
+    assert host.run(*NOBODY_RUNS, "cat", f"{POINT}/devices/lab_0/ports/1/state") == "4: ACTIVE\n"
 
     (found,) = json.loads(host.run("findmnt", "--json", POINT))["filesystems"]
     assert (found["source"], found["fstype"]) == ("rdmafs", "fuse.rdmafs")
@@ -52,9 +51,9 @@ def test_noauto_waits_and_user_lets_a_user_mount(host, fstab):
     assert host.mounts() == []
     # fusermount3 asks that of every user's FUSE mount.
     host.run("chown", str(NOBODY), POINT)
-    host.run(*AS_NOBODY, "mount", POINT)
-    assert host.run(*AS_NOBODY, "ls", f"{POINT}/devices").split() == ["lab_0", "lab_1"]
-    host.run(*AS_NOBODY, "fusermount3", "-u", POINT)
+    host.run(*NOBODY_RUNS, "mount", POINT)
+    assert host.run(*NOBODY_RUNS, "ls", f"{POINT}/devices").split() == ["lab_0", "lab_1"]
+    host.run(*NOBODY_RUNS, "fusermount3", "-u", POINT)
     assert host.mounts() == []
 
 
