@@ -13,6 +13,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24) # where CMAKE_UNITY_BUILD is asked for
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
@@ -46,11 +47,3 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 add_subdirectory(mount-helpers/packaging)
-
-# Only here, so that the ordinary build still notices a missing #include.
-if(RDMAFS_SANITIZE)
-  foreach(library netlink formatters fs programs)
-    target_precompile_headers(rdmafs-${library} PRIVATE <algorithm> <chrono> <condition_variable> <deque> <functional>
-                              <map> <memory> <optional> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
-  endforeach()
-endif()

@@ -7,8 +7,8 @@ namespace rdmafs::text {
 namespace {
 
 template <auto Member>
-constexpr auto of = [](const auto& row) -> Cell { return row.*Member; };
-constexpr auto dev = [](const auto& row) -> Cell { return row.device->name; };
+constexpr auto member = [](const auto& row) -> Cell { return row.*Member; };
+constexpr auto device_name = [](const auto& row) -> Cell { return row.device->name; };
 
 struct GidRow {
     const PortGids& port;
@@ -50,7 +50,7 @@ Columns<CounterRow> counter_columns() {
     };
 }
 
-Cell saturated(const CounterRow& row) {
+Cell is_saturated(const CounterRow& row) {
     if (row.reading == nullptr || !row.reading->value) {
         return {};
     }
@@ -61,17 +61,17 @@ Cell saturated(const CounterRow& row) {
 
 std::string links_table(Format format, const std::vector<Link>& links) {
     const Columns<Link> columns{
-        {"DEV", dev},
-        {"PORT", of<&Link::port>},
-        {"STATE", of<&Link::state>},
-        {"PHYS_STATE", of<&Link::physical_state>},
-        {"GBPS", of<&Link::gigabits_per_second>},
-        {"LAYER", of<&Link::layer>},
-        {"NETDEV", of<&Link::netdev>},
-        {"LID", of<&Link::lid>},
+        {"DEV", device_name},
+        {"PORT", member<&Link::port>},
+        {"STATE", member<&Link::state>},
+        {"PHYS_STATE", member<&Link::physical_state>},
+        {"GBPS", member<&Link::gigabits_per_second>},
+        {"LAYER", member<&Link::layer>},
+        {"NETDEV", member<&Link::netdev>},
+        {"LID", member<&Link::lid>},
         {"GUID", [](const Link& row) { return row.guid ? Cell(guid(*row.guid)) : Cell(); }},
-        {"PCI", of<&Link::pci_address>},
-        {"NUMA", of<&Link::numa_node>},
+        {"PCI", member<&Link::pci_address>},
+        {"NUMA", member<&Link::numa_node>},
     };
     return render(format, columns, links);
 }
@@ -108,7 +108,7 @@ std::string counters_table(Format format, const std::vector<CounterSet>& sets) {
 
 std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
     Columns<CounterRow> columns = counter_columns();
-    columns.push_back({"SATURATED", saturated});
+    columns.push_back({"SATURATED", is_saturated});
     Table table(format, columns);
     for (const CounterSet& set : sets) {
         for (const Reading& reading : set.readings) {
@@ -125,8 +125,8 @@ std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
 
 std::string traffic_table(Format format, const std::vector<Traffic>& ports) {
     const Columns<Traffic> columns{
-        {"DEV", dev},
-        {"PORT", of<&Traffic::port>},
+        {"DEV", device_name},
+        {"PORT", member<&Traffic::port>},
         {"RX_BYTES", [](const Traffic& row) -> Cell { return row.totals.received_bytes; }},
         {"TX_BYTES", [](const Traffic& row) -> Cell { return row.totals.sent_bytes; }},
         {"RX_PACKETS", [](const Traffic& row) -> Cell { return row.totals.received_packets; }},
@@ -142,13 +142,13 @@ std::string traffic_table(Format format, const std::vector<Traffic>& ports) {
 std::string events_table(Format format, const std::vector<Event>& events) {
     const Columns<Event> columns{
         {"TIME", [](const Event& row) -> Cell { return utc_time(row.time); }},
-        {"DEV", of<&Event::device>},
-        {"PORT", of<&Event::port>},
+        {"DEV", member<&Event::device>},
+        {"PORT", member<&Event::port>},
         {"EVENT",
          [](const Event& row) -> Cell {
              return nth_name({"added", "removed", "renamed", "state", "rate", "flap", "lost"}, raw(row.kind));
          }},
-        {"DETAIL", of<&Event::detail>},
+        {"DETAIL", member<&Event::detail>},
     };
     return render(format, columns, events);
 }
