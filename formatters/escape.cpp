@@ -1,7 +1,5 @@
 #include "formatters/escape.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -45,9 +43,18 @@ bool is_space(char32_t code) {
            code == 0x2028 || code == 0x2029 || code == 0x202f || code == 0x205f || code == 0x3000;
 }
 
+// By hand, since a table can have millions of these.
+void append_digits(std::string& out, char byte, unsigned count, unsigned bits_each) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    while (count-- > 0) {
+        out += digits[unsigned{static_cast<unsigned char>(byte)} >> (count * bits_each) &
+                      ((1U << bits_each) - 1)];
+    }
+}
+
 void append_octal(std::string& out, std::string_view bytes) {
     for (const char byte : bytes) {
-        fmt::format_to(std::back_inserter(out), "\\{:03o}", static_cast<unsigned char>(byte));
+        append_digits(out += '\\', byte, 3, 3);
     }
 }
 
@@ -140,14 +147,17 @@ std::string printable(std::string_view message) {
 }
 
 void append_json_string(std::string& out, std::string_view name) {
-    append_quoted(out, name,
-                  [&](char c) { fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(c)); });
+    append_quoted(out, name, [&](char c) { append_digits(out += "\\u", c, 4, 4); });
 }
 
 // Prometheus has an escape for no control character but the newline.
 void append_label_value(std::string& out, std::string_view name) {
     append_quoted(out, name, [&](char c) {
-        out += c == '\n' ? std::string("\\n") : fmt::format("\\\\{:03o}", static_cast<int>(c));
+        if (c == '\n') {
+            out += "\\n";
+        } else {
+            append_octal(out += '\\', {&c, 1});
+        }
     });
 }
 

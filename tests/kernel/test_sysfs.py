@@ -131,7 +131,7 @@ def test_no_other_sysfs_file_takes_a_write(tree, name):
 
 def test_grep_and_cp_of_the_whole_tree_finish(mount, scratch, keep):
     keep(rig.held("objects"))
-    tree = mount()
+    tree = mount("-o", "ttl=1m")  # so that the two tools share thousands of queries
     run("mount", "-t", "tmpfs", "tmpfs", scratch)
     keep(rig.undone_by("umount", scratch))
     copy = keep(ThreadPoolExecutor(1)).submit(attempt, "cp", "-r", tree.root, scratch / "copy")
