@@ -35,12 +35,22 @@ Message routing_request(std::uint16_t type) {
     return Message(type).append(std::as_bytes(std::span(&everything, 1)));
 }
 
+// A bond of IPoIB interfaces has their type, and borrows the address of one. Old kernels name no kind.
+bool is_ipoib(const ifinfomsg& link, const Attributes& attributes) {
+    const auto info = attributes.bytes(Attr{IFLA_LINKINFO});
+    return link.ifi_type == ARPHRD_INFINIBAND &&
+           (!info || Attributes(*info).text(Attr{IFLA_INFO_KIND}).value_or("ipoib") == "ipoib");
+}
+
 void add_link(Interfaces& interfaces, const ifinfomsg& link, const Attributes& attributes) {
     const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
     Interface& interface = interfaces[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
     const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
-    if (link.ifi_type == ARPHRD_INFINIBAND && hardware && hardware->size() >= sizeof(AddressBytes)) {
+    if (is_ipoib(link, attributes) && hardware && hardware->size() >= sizeof(AddressBytes)) {
         interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));
+        if (!attributes.has(Attr{IFLA_LINK_NETNSID})) {
+            interface.parent = attributes.get<InterfaceIndex>(Attr{IFLA_LINK});
+        }
     }
 }
 

@@ -13,8 +13,9 @@ namespace rdmafs {
 struct Interface {
     InterfaceIndex index{};
     std::string name;
-    std::set<AddressBytes> addresses;  // IPv4 ones mapped into IPv6
-    std::optional<Guid> port_guid;     // IPoIB only
+    std::set<AddressBytes> addresses;      // IPv4 ones mapped into IPv6
+    std::optional<Guid> port_guid;         // IPoIB only
+    std::optional<InterfaceIndex> parent;  // of an IPoIB partition
 };
 
 namespace netlink {

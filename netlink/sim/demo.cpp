@@ -228,7 +228,9 @@ std::shared_ptr<Kernel> demo_kernel() {
     auto kernel = std::make_shared<Kernel>();
     kernel->interfaces = {{InterfaceIndex{2}, "ib0", {ip("192.0.2.1")}, Guid{0x0002c90200401001}},
                           {InterfaceIndex{3}, "eth0", {ip("198.51.100.1"), ip("2001:db8::1")}},
-                          {InterfaceIndex{4}, "eth1", {ip("203.0.113.1")}}};
+                          {InterfaceIndex{4}, "eth1", {ip("203.0.113.1")}},
+                          {InterfaceIndex{5}, "ib1", {}, Guid{0x0002c90200401002}},
+                          {InterfaceIndex{6}, "ib0.8001", {}, Guid{0x0002c90200401001}, InterfaceIndex{2}}};
     kernel->devices = {infiniband_adapter(), roce_adapter(kernel->interfaces[1]),
                        iwarp_adapter(kernel->interfaces[2])};
     return kernel;

@@ -62,7 +62,19 @@ def test_an_interface_on_an_alias_guid_belongs_to_its_port(tree, parents):
 def test_ports_that_have_no_guid_yet_are_told_apart(tree, keep):
     keep(rig.with_ipoib(1, guids=False))
     assert oracle.sysfs("lab_1/ports/2/gids/0") == "fe80:" + ":".join(["0000"] * 7)
-    assert interfaces_in_links(tree) == on_lab_1(*ipoib_parents())
+    first, second = ipoib_parents()
+    write(f"/sys/class/net/{second}/create_child", "0x8001")
+    assert interfaces_in_links(tree) == on_lab_1(first, f"{second},{second}.8001")
+
+
+def test_a_bond_belongs_to_no_port(tree, parents, keep):
+    run("modprobe", "bonding", "max_bonds=0")
+    run("ip", "link", "add", "bond0", "type", "bond", "mode", "active-backup")
+    keep(rig.undone_by("ip", "link", "delete", "bond0"))
+    for name in parents:
+        run("ip", "link", "set", name, "master", "bond0")
+    assert read_text("/sys/class/net/bond0/type") == read_text(f"/sys/class/net/{parents[0]}/type")
+    assert interfaces_in_links(tree) == on_lab_1(*parents)
 
 
 def test_an_interface_in_another_network_namespace_is_not_named(tree, parents, keep):

@@ -169,3 +169,12 @@ def test_a_directory_without_devices_is_refused(bundle, point):
     (bundle / "sys/class/infiniband").mkdir()
     expect_refusal(attempt("rdmafs", f"--demo={bundle}", point), 1, bundle, "no RDMA devices")
     expect_refusal(attempt("rdmafs", f"--demo={bundle}/bundle.tar", point), 1, "unpacked")
+
+
+@pytest.mark.parametrize(
+    "second", [{"dev_port": 1, "dev_id": "0x1"}, {"dev_port": 0, "dev_id": "0x1"}, {"dev_port": 1}]
+)
+def test_a_bundles_interfaces_go_to_their_ports(saved, bundle, second):
+    interfaces = under("device/net/ib0", {"dev_port": 0, "dev_id": "0x0"}) | under("device/net/ib1", second)
+    tree = saved(save(bundle, device("hca", port(), port(), **interfaces)))
+    assert [row["NETDEV"] for row in tree.table("links")] == ["ib0", "ib1"]

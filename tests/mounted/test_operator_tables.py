@@ -37,8 +37,8 @@ def change(bundle):
 
 def test_links_lists_a_port_that_is_down_and_finds_ipoib(tree):
     assert columns(tree.table("links"), "DEV PORT STATE PHYS_STATE GBPS LAYER NETDEV LID") == [
-        "mthca0 1 ACTIVE LINK_UP 20 InfiniBand ib0 12",
-        "mthca0 2 DOWN POLLING 10 InfiniBand - 0",
+        "mthca0 1 ACTIVE LINK_UP 20 InfiniBand ib0,ib0.8001 12",
+        "mthca0 2 DOWN POLLING 10 InfiniBand ib1 0",
         "mlx5_0 1 ACTIVE LINK_UP 100 Ethernet eth0 -",
         "irdma0 1 ACTIVE LINK_UP 100 Ethernet eth1 -",
     ]

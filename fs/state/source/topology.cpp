@@ -42,6 +42,17 @@ std::optional<std::string> last_pci_address(std::string_view path) {
     return found == parts.rend() ? std::nullopt : std::optional<std::string>(*found);
 }
 
+// Before Linux 4.20, IPoIB had its port in dev_id. A running kernel logs a complaint if that is read.
+PortNumber port_of_netdev(Probe& probe, const std::string& directory) {
+    const Host& host = probe.environment.host;
+    const auto number_in = [&](const char* file) {
+        return text::parse_number(host.sysfs->try_read(join_path(directory, file)).value_or("")).value_or(0);
+    };
+    const std::uint64_t index = number_in("dev_port");
+    return PortNumber{
+        static_cast<std::uint32_t>(index == 0 && !host.is_live() ? number_in("dev_id") : index) + 1};
+}
+
 Placement read_placement(Probe& probe, const std::string& directory) {
     const FileTree& sysfs = *probe.environment.host.sysfs;
     Placement placement{last_pci_address(directory)};
@@ -63,9 +74,8 @@ Placement read_placement(Probe& probe, const std::string& directory) {
     }
     placement.numa_node = text::parse_number(sysfs.try_read(*parent + "/numa_node").value_or(""));
     for (const FileInfo& netdev : files_in(probe, *parent + "/net")) {
-        const auto index = text::parse_number(
-            sysfs.try_read(fmt::format("{}/net/{}/dev_port", *parent, netdev.name)).value_or("0"));
-        placement.netdevs.emplace(PortNumber{static_cast<std::uint32_t>(index.value_or(0) + 1)}, netdev.name);
+        placement.netdevs.emplace(port_of_netdev(probe, fmt::format("{}/net/{}", *parent, netdev.name)),
+                                  netdev.name);
     }
     return placement;
 }

@@ -75,6 +75,22 @@ std::vector<std::string> interfaces_by_slot(View& view, const Link& link) {
     return names;
 }
 
+std::vector<std::string> with_partitions(View& view, const std::vector<std::string>& parents) {
+    std::vector<std::string> names = parents;
+    const std::vector<Interface>& all = source::interfaces(view);
+    for (const Interface& parent : all) {
+        if (std::count(parents.begin(), parents.end(), parent.name) == 0) {
+            continue;
+        }
+        for (const Interface& child : all) {
+            if (child.parent == parent.index && std::count(names.begin(), names.end(), child.name) == 0) {
+                names.push_back(child.name);
+            }
+        }
+    }
+    return names;
+}
+
 // For a port whose interfaces netlink does not name.
 std::vector<std::string> interfaces_of(View& view, const Link& link) {
     if (!view.host().is_live()) {
@@ -86,7 +102,7 @@ std::vector<std::string> interfaces_of(View& view, const Link& link) {
         return {};
     }
     // A virtual function has GUID 0 until it is given one.
-    return link.guid ? interfaces_by_guid(view, link) : interfaces_by_slot(view, link);
+    return link.guid ? interfaces_by_guid(view, link) : with_partitions(view, interfaces_by_slot(view, link));
 }
 
 }  // namespace
