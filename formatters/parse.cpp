@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <numeric>
+#include <utility>
 
 namespace rdmafs::text {
 namespace {
@@ -14,6 +16,19 @@ std::optional<Number> whole(std::string_view text, How... how) {
     Number number{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, how...);
     return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t at = 0; at < to.size(); ++at) {
+            diagonal = std::exchange(
+                row[at + 1], std::min({row[at + 1] + 1, row[at] + 1, diagonal + (letter == to[at] ? 0 : 1)}));
+        }
+    }
+    return row.back();
 }
 
 }  // namespace
@@ -43,6 +58,21 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
         parts.push_back(text.substr(0, end));
     }
     return parts;
+}
+
+std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& candidates) {
+    std::optional<std::string> found;
+    std::size_t least = std::max<std::size_t>(typed.size() * 2 / 5, 1) + 1;
+    for (const std::string& candidate : candidates) {
+        // Letters in the wrong order are one slip.
+        const bool shuffled =
+            std::is_permutation(typed.begin(), typed.end(), candidate.begin(), candidate.end());
+        if (const std::size_t distance = shuffled ? 1 : edit_distance(typed, candidate); distance < least) {
+            least = distance;
+            found = candidate;
+        }
+    }
+    return found;
 }
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {

@@ -16,6 +16,9 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// The candidate that `typed` is most likely a slip for. Nothing if none is near.
+std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& candidates);
+
 // Decimal, or hexadecimal after 0x.
 std::optional<std::uint64_t> parse_number(std::string_view text);
 

@@ -5,6 +5,7 @@ add_library(rdmafs-programs STATIC
   durations.cpp
   keeper.cpp
   mount_point.cpp
+  open_host.cpp
   options.cpp
   privileges.cpp
   run_namespace.cpp

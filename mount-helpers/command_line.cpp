@@ -33,6 +33,18 @@ Options, after -o or in /etc/fstab:
 See rdmafs(8) for the command and rdmafs(5) for the files.
 )";
 
+constexpr std::string_view mount_helper_help = R"(Usage: mount -t rdmafs [-o OPTION,...] rdmafs MOUNTPOINT
+
+mount(8) calls this helper as: mount.rdmafs SOURCE MOUNTPOINT [FLAG...]
+
+  -f              check everything, but mount nothing
+  -s              ignore unknown options
+  -v              say what was mounted
+  -r, -w          the same as -o ro and -o rw
+  -N NAMESPACE    mount in another mount namespace
+  -o OPTION,...   see rdmafs --help
+)";
+
 constexpr std::string_view rdmafs_run_help =
     R"(Usage: rdmafs-run [--from MOUNTPOINT | --demo[=DIR]] [-o OPTION,...] [--] COMMAND...
 
@@ -55,6 +67,7 @@ struct Program {
 };
 
 constexpr Program rdmafs_program{"rdmafs", rdmafs_help};
+constexpr Program mount_helper_program{"rdmafs", mount_helper_help};
 constexpr Program run_program{"rdmafs-run", rdmafs_run_help};
 
 // Hands out flags one at a time: "-fo x", "-f -ox" and "-f -o x" are all the same.
@@ -185,7 +198,7 @@ Invocation parse_mount_helper(const Arguments& arguments) {
         } else if (flag == "-t") {
             scanner.value();
         } else if (flag != "-n") {  // there is no mtab to leave alone
-            take_common_flag(rdmafs_program, *flag, scanner, invocation);
+            take_common_flag(mount_helper_program, *flag, scanner, invocation);
         }
     }
     if (invocation.printout) {

@@ -166,13 +166,6 @@ int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_hos
 
 }  // namespace
 
-Host open_host(const MountOptions& options) {
-    if (!options.demo) {
-        return kernel_host(options.sysfs);
-    }
-    return options.demo->empty() ? demo_host() : saved_host(*options.demo);
-}
-
 int run_daemon(const std::string& program, const Arguments& arguments, const HostOpener& open_its_host) {
     const bool is_helper = last_component(program).starts_with("mount.");
     const std::string_view name = is_helper ? "mount.rdmafs" : "rdmafs";

@@ -2,13 +2,10 @@
 
 #include <functional>
 
-#include "fs/state/host/host.hpp"
 #include "mount-helpers/command_line.hpp"
+#include "mount-helpers/open_host.hpp"
 
 namespace rdmafs {
-
-// The kernel, the demo or a saved tree.
-Host open_host(const MountOptions& options);
 
 using HostOpener = std::function<Host(const MountOptions&)>;
 

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
-#include <utility>
+#include <span>
 
 #include "formatters/parse.hpp"
 #include "mount-helpers/durations.hpp"
@@ -93,38 +92,32 @@ constexpr auto generic_options = std::to_array<std::string_view>({"defaults",
                                                                   "silent",
                                                                   "loud",
                                                                   "default_permissions",
-                                                                  "seclabel"});
+                                                                  "seclabel",
+                                                                  "symfollow"});
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-    std::vector<std::size_t> row(to.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t at = 0; at < to.size(); ++at) {
-            diagonal = std::exchange(
-                row[at + 1], std::min({row[at + 1] + 1, row[at] + 1, diagonal + (letter == to[at] ? 0 : 1)}));
-        }
-    }
-    return row.back();
+constexpr auto selinux_options =
+    std::to_array<std::string_view>({"context", "fscontext", "defcontext", "rootcontext"});
+
+bool is_among(std::span<const std::string_view> names, std::string_view name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-std::string nearest_option(std::string_view name, bool has_value) {
-    std::string nearest;
-    std::size_t least = SIZE_MAX;
-    const auto consider = [&](std::string_view candidate, bool takes_value) {
-        const std::size_t distance = 2 * edit_distance(name, candidate) + (takes_value == has_value ? 0 : 1);
-        if (distance < least) {
-            least = distance;
-            nearest = std::string(candidate) + (takes_value ? "=" : "");
-        }
-    };
+// Nothing if none is near.
+std::optional<std::string> nearest_option(const std::string& name, bool has_value) {
+    if (name.starts_with("read") && name.ends_with("only")) {
+        return "ro";
+    }
+    if (name.starts_with("x_")) {
+        return "x-" + name.substr(2);
+    }
+    std::vector<std::string> valid(generic_options.begin(), generic_options.end());
     for (const Option& option : own_options) {
-        consider(option.name, option.value == Value::required);
+        valid.push_back(std::string(option.name) + (option.value == Value::required ? "=" : ""));
     }
-    for (const std::string_view generic : generic_options) {
-        consider(generic, false);
+    for (const std::string_view option : selinux_options) {
+        valid.push_back(std::string(option) + '=');
     }
-    return nearest;
+    return text::nearest(has_value ? name + '=' : name, valid);
 }
 
 // As in fstab, double quotes protect commas, and are dropped.
@@ -146,6 +139,10 @@ std::vector<std::string> split_options(std::string_view list) {
     return items;
 }
 
+UsageError lacks_value(std::string_view name) {
+    return UsageError{fmt::format("option {0} needs a value; write {0}=VALUE", name)};
+}
+
 void apply(MountOptions& options, std::string_view item, MountOptions::Unknown unknown) {
     const std::size_t equals = item.find('=');
     const bool has_value = equals != std::string_view::npos;
@@ -159,17 +156,23 @@ void apply(MountOptions& options, std::string_view item, MountOptions::Unknown u
             throw UsageError(fmt::format("option {0} takes no value; write just {0}", name));
         }
         if (value.empty() && (option->value == Value::required || has_value)) {
-            throw UsageError(fmt::format("option {0} needs a value; write {0}=VALUE", name));
+            throw lacks_value(name);
         }
         option->apply(options, value);
-    } else if (name == "context" || name == "fscontext" || name == "defcontext" || name == "rootcontext") {
+    } else if (is_among(selinux_options, name)) {
+        if (value.empty()) {
+            throw lacks_value(name);
+        }
         options.selinux_contexts.push_back(fmt::format("{}=\"{}\"", name, value));
+    } else if (name == "nosymfollow") {
+        throw UsageError("nosymfollow would break class/infiniband, which is made of links; leave it out");
     } else if (name == "remount") {
         throw UsageError("options cannot be changed by remount; unmount, and mount again");
     } else if (unknown == MountOptions::Unknown::refused && !name.starts_with("x-") &&
-               std::count(generic_options.begin(), generic_options.end(), name) == 0) {
-        throw UsageError(fmt::format("unknown option \"{}\"; did you mean \"{}\"? See rdmafs --help", item,
-                                     nearest_option(name, has_value)));
+               !is_among(generic_options, name)) {
+        const auto nearest = nearest_option(name, has_value);
+        throw UsageError(fmt::format("unknown option \"{}\"; {} rdmafs --help", item,
+                                     nearest ? fmt::format("did you mean \"{}\"? See", *nearest) : "see"));
     }
 }
 

@@ -14,8 +14,8 @@
 #include "fs/fuse/proc_overlay.hpp"
 #include "fs/tree/paths.hpp"
 #include "mount-helpers/background.hpp"
-#include "mount-helpers/daemon.hpp"
 #include "mount-helpers/keeper.hpp"
+#include "mount-helpers/open_host.hpp"
 #include "mount-helpers/privileges.hpp"
 #include "netlink/error.hpp"
 

@@ -61,9 +61,15 @@ UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& o
         }
     }();
     if (fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
-        throw Error(EPERM,
-                    "cannot mount on " + mount_point + " (" + errors.as_one_line() +
-                        "); it takes root with CAP_SYS_ADMIN, or fusermount3 and a directory of your own");
+        const std::string cause = errors.as_one_line();
+        const bool bad_option =
+            cause.find("Invalid argument") != std::string::npos || cause.find("option") != std::string::npos;
+        throw Error(
+            bad_option ? EINVAL : EPERM,
+            "cannot mount on " + mount_point + " (" + cause + "); " +
+                (bad_option
+                     ? "check the mount options"
+                     : "it takes root with CAP_SYS_ADMIN, or fusermount3 and a directory of your own"));
     }
     return UniqueFd(
         checked(fcntl(fuse_session_fd(session.get()), F_DUPFD_CLOEXEC, 0), "keeping the FUSE connection"));

@@ -41,6 +41,7 @@ if("$ENV{DESTDIR}" STREQUAL "" AND NOT sbin_dir MATCHES "^(/usr)?/sbin$")
   if(prefix STREQUAL "/usr/local" AND NOT sbin_is_read_only
      AND (NOT EXISTS /sbin/mount.rdmafs OR present_helper STREQUAL "${bin_dir}/rdmafs"))
     install_link("${bin_dir}/rdmafs" /sbin/mount.rdmafs)
+    install_link("${bin_dir}/rdmafs" /sbin/mount.fuse.rdmafs)
   else()
     message(STATUS "For `mount -t rdmafs` and fstab, run as root: "
                    "ln -sf '${bin_dir}/rdmafs' /sbin/mount.rdmafs")

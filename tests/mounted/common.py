@@ -7,7 +7,6 @@ from pathlib import Path
 from support.files import outcome, read_bytes
 from support.processes import NOBODY
 
-REPOSITORY = Path(__file__).resolve().parents[2]
 DEVICES = ["irdma0", "mlx5_0", "mthca0"]
 PORT = "devices/mthca0/ports/1"
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "cwd": "/"}

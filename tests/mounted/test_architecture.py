@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from mounted.common import REPOSITORY
+from support.documents import REPOSITORY
 
 # Each may include itself and those before it.
 LAYERS = ["netlink", "formatters", "fs/state", "fs/tree", "fs/fuse", "mount-helpers"]

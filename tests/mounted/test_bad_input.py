@@ -1,10 +1,12 @@
 """A bad command gets one line with the cause and the cure. `aftermath` checks that nothing is left."""
 
+import os
+
 import pytest
 
 from mounted.common import AS_NOBODY, DEVICES, expect_refusal
 from support.mounting import mounts_at
-from support.processes import NOBODY_RUNS, attempt
+from support.processes import NOBODY, NOBODY_RUNS, attempt
 
 USAGE, FAILURE = 2, 1
 
@@ -112,3 +114,27 @@ def test_a_kernel_without_rdma_netlink(scratch, point):
     no_netlink = ["strace", "-o", scratch / "trace", "-e", "inject=socket:error=EPROTONOSUPPORT"]
     result = attempt(*no_netlink, "-E", "LSAN_OPTIONS=detect_leaks=0", "rdmafs", point)
     expect_refusal(result, FAILURE, "RDMA netlink", "modprobe ib_core", "--demo")
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ('exclude="mlx5_0,mthca0"', "repeat exclude="),
+        ("exclude=mlx5_0 mthca0", "repeat exclude="),
+        ("include=mlx50", "matches none"),
+        ("exclude=absent*,include=mlx5_0,include=later*", None),
+    ],
+)
+def test_a_glob_that_looks_like_a_slip_is_pointed_out(demo, options, warning):
+    tree = demo(options)
+    messages = [line for line in tree.read("daemon/log").splitlines() if "clude=" in line]
+    assert [warning in line for line in messages] == ([True] if warning else [])
+
+
+def test_an_option_that_fusermount_refuses_is_not_blamed_on_privilege(point, scratch):
+    os.chown(point, NOBODY, NOBODY)
+    (scratch / "fuse.conf").touch()
+    script = 'mount --bind "$0" /etc/fuse.conf && exec "$@"'
+    rdmafs = [*NOBODY_RUNS, "rdmafs", "--demo", "-o", "allow_other", point]
+    result = attempt("unshare", "--mount", "sh", "-c", script, scratch / "fuse.conf", *rdmafs, cwd="/")
+    expect_refusal(result, FAILURE, "user_allow_other", "check the mount options")

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from mounted.common import REPOSITORY, files_under, table_names, table_path
+from mounted.common import files_under, table_names, table_path
+from support.documents import REPOSITORY
 from support.processes import attempt, run
 
 PAGES = ["rdmafs.5", "rdmafs.8", "rdmafs-run.1"]

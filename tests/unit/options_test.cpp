@@ -88,11 +88,22 @@ TEST_CASE("generic mount options change nothing", "[options]") {
 
 TEST_CASE("a mistyped option is named with the nearest valid one", "[options]") {
     const std::vector<std::pair<std::string, std::string>> slips{
-        {"tll=1", "ttl="},         {"timout=1", "timeout="},
-        {"exlcude=a", "exclude="}, {"inclde=a", "include="},
-        {"nofial", "nofail"},      {"show-owners", "show_owners"},
-        {"netdev", "_netdev"},     {"default", "defaults"},
-        {"wacth=1", "watch="},     {"allowother", "allow_other"},
+        {"tll=1", "ttl="},
+        {"timout=1", "timeout="},
+        {"exlcude=a", "exclude="},
+        {"inclde=a", "include="},
+        {"nofial", "nofail"},
+        {"show-owners", "show_owners"},
+        {"netdev", "_netdev"},
+        {"default", "defaults"},
+        {"wacth=1", "watch="},
+        {"allowother", "allow_other"},
+        {"tlt=1", "ttl="},
+        {"or", "ro"},
+        {"read-only", "ro"},
+        {"contxt=a", "context="},
+        {"x_systemd.automount", "x-systemd.automount"},
+        {"timout", "timeout="},
     };
     for (const auto& [typed, meant] : slips) {
         check_refused(parsed, "ro," + typed, '"' + typed + '"');
@@ -100,9 +111,17 @@ TEST_CASE("a mistyped option is named with the nearest valid one", "[options]") 
     }
 }
 
+TEST_CASE("an option that resembles none gets no suggestion", "[options]") {
+    for (const char* typed : {"debug", "uid=0", "ttl=0,25"}) {
+        check_refused(parsed, typed, "\"; see rdmafs --help");
+    }
+}
+
 TEST_CASE("a malformed option is refused with the cure", "[options]") {
     check_refused(parsed, "ttl", "write ttl=");
     check_refused(parsed, "sysfs=", "write sysfs=");
+    check_refused(parsed, "context", "write context=");
+    check_refused(parsed, "nosymfollow", "leave it out");
     check_refused(parsed, "ro=0", "takes no value");
     check_refused(parsed, "include=\"a", "unclosed quote");
     check_refused(parsed, "remount,ro", "mount again");
@@ -146,6 +165,7 @@ TEST_CASE("the mount helper takes what mount(8) passes", "[command line]") {
     CHECK(invocation.options.settings.read_only);
     CHECK(invocation.mount_namespace == "/proc/7/ns/mnt");
     CHECK(parse_mount_helper({"none", "/mnt", "-f"}).check_only);
+    CHECK(contains(parse_mount_helper({"-h"}).printout.value_or(""), "mount nothing"));
     check_refused(parse_mount_helper, Arguments{"none", "/mnt", "-o", "unheard_of"}, "unknown option");
     check_refused(parse_mount_helper, Arguments{"none", "/mnt", "-s", "-o", "ttl=x"}, "not a duration");
     check_refused(parse_mount_helper, Arguments{"/mnt"}, "a source and a mount point");

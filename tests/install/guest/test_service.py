@@ -100,6 +100,16 @@ def test_a_killed_service_comes_back_on_the_same_mount_point(installed):
     assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
 
 
+def test_the_service_replaces_a_dead_mount(installed):
+    installed.run("sh", "-c", f"mkdir {POINT} && rdmafs {POINT} && ls {POINT}")
+    keeper = parse_stats(installed.run("cat", f"{POINT}/daemon/stats"))["keeper_pid"]
+    installed.run("sh", "-c", f"kill -KILL {keeper}")
+    wait_for(lambda: "not connected" in installed.attempt("ls", POINT).stderr, "the mount to die")
+    installed.run("systemctl", "start", "rdmafs")
+    assert installed.mounts() == [POINT]
+    assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
+
+
 def start_and_stall(system, adapters):
     system.run("systemctl", "start", "rdmafs")
     counters = f"{POINT}/devices/lab_0/ports/1/hw_counters"

@@ -56,7 +56,8 @@ def test_an_install_to_usr_local_serves_mount_and_systemd(system, build):
         system.remove()
     system.run("cmake", "--install", build, "--prefix", "/usr/local")
     try:
-        system.run("sh", "-c", "mount -t rdmafs rdmafs /mnt && cat /mnt/cm && umount /mnt")
+        for kind in ("rdmafs", "fuse.rdmafs"):
+            system.run("sh", "-c", f"mount -t {kind} rdmafs /mnt && cat /mnt/cm && umount /mnt")
         system.run("sh", "-c", f"systemctl start rdmafs && cat {POINT}/cm && systemctl stop rdmafs")
     finally:
         for name in (build / "install_manifest.txt").read_text().splitlines():

@@ -1,0 +1,62 @@
+#include "mount-helpers/open_host.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "netlink/error.hpp"
+
+namespace rdmafs {
+namespace {
+
+Host chosen_host(const MountOptions& options) {
+    if (!options.demo) {
+        return kernel_host(options.sysfs);
+    }
+    return options.demo->empty() ? demo_host() : saved_host(*options.demo);
+}
+
+// From sysfs's directory, so that no device is asked.
+std::vector<FileInfo> present_devices(const Host& host) {
+    try {
+        return host.sysfs->list(host.class_directory).value_or(std::vector<FileInfo>());
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+// A device's name may hold any byte, and its driver may load later, so these are no errors.
+void warn_of_idle_globs(Host& host, const Settings& settings) {
+    if (settings.include.empty() && settings.exclude.empty()) {
+        return;
+    }
+    const std::vector<FileInfo> devices = present_devices(host);
+    const auto matches_none = [&](const std::vector<std::string>& globs) {
+        const Settings only_these{.include = globs};
+        return std::none_of(devices.begin(), devices.end(),
+                            [&](const FileInfo& device) { return only_these.admits(device.name); });
+    };
+    for (const auto& [option, globs] :
+         {std::pair("include", settings.include), std::pair("exclude", settings.exclude)}) {
+        for (const std::string& glob : globs) {
+            if (glob.find_first_of(" ,;") != std::string::npos && matches_none({glob})) {
+                host.warnings.push_back(fmt::format(
+                    "{0}={1} is taken as one name, which no device has; for several, repeat {0}=", option,
+                    glob));
+            }
+        }
+    }
+    if (!devices.empty() && matches_none(settings.include)) {
+        host.warnings.emplace_back("include= matches none of the present devices, so the tree has none");
+    }
+}
+
+}  // namespace
+
+Host open_host(const MountOptions& options) {
+    Host host = chosen_host(options);
+    warn_of_idle_globs(host, options.settings);
+    return host;
+}
+
+}  // namespace rdmafs

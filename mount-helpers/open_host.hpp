@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fs/state/host/host.hpp"
+#include "mount-helpers/options.hpp"
+
+namespace rdmafs {
+
+// The kernel, the demo or a saved tree. Its warnings tell of globs that look like slips.
+Host open_host(const MountOptions& options);
+
+}  // namespace rdmafs
