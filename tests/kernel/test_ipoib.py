@@ -71,9 +71,9 @@ def test_a_bond_belongs_to_no_port(tree, parents, keep):
     run("modprobe", "bonding", "max_bonds=0")
     run("ip", "link", "add", "bond0", "type", "bond", "mode", "active-backup")
     keep(rig.undone_by("ip", "link", "delete", "bond0"))
-    for name in parents:
-        run("ip", "link", "set", name, "master", "bond0")
-    assert read_text("/sys/class/net/bond0/type") == read_text(f"/sys/class/net/{parents[0]}/type")
+    run("ip", "link", "set", parents[0], "master", "bond0")
+    for name in ("type", "address"):
+        assert read_text(f"/sys/class/net/bond0/{name}") == read_text(f"/sys/class/net/{parents[0]}/{name}")
     assert interfaces_in_links(tree) == on_lab_1(*parents)
 
 
