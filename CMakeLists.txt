@@ -28,6 +28,10 @@ add_compile_definitions(_FILE_OFFSET_BITS=64 RDMAFS_VERSION="${PROJECT_VERSION}"
 # Records are initialised by field name, and the fields left out are meant to be absent.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wnon-virtual-dtor
                     -Wno-missing-field-initializers -fstack-protector-strong)
+# A question is a temporary, and its answer a reference into the cache, which g++ takes to dangle.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference)
+endif()
 add_link_options(LINKER:-z,relro,-z,now)
 if(RDMAFS_WERROR)
   add_compile_options(-Werror)
