@@ -8,28 +8,12 @@ from pathlib import Path
 BENCH = Path(__file__).resolve().parents[1]
 PROJECT = BENCH.parents[1]
 
-PACKAGES = ["cmake", "make", "g++", "pkg-config", "fuse3"]
-PACKAGES += ["libfuse3-dev", "libmnl-dev", "libfmt-dev", "librdmacm-dev"]
-
 
 def step(*command: str | Path) -> None:
     """Silent unless it fails: standard output is for the table."""
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if done.returncode:
         sys.exit(f"{done.stdout}bench: {' '.join(map(str, command))} failed")
-
-
-def installed(package: str) -> bool:
-    query = ["dpkg-query", "-W", "-f", "${db:Status-Status}", package]
-    return subprocess.run(query, capture_output=True, check=False).stdout == b"installed"
-
-
-def install(packages: list[str]) -> None:
-    if missing := [package for package in packages if not installed(package)]:
-        print("bench: installing", *missing, file=sys.stderr)
-        apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-        step(*apt, "update")
-        step(*apt, "install", "-y", "--no-install-recommends", *missing)
 
 
 def build(source: Path, directory: Path, *targets: str) -> Path:
@@ -41,10 +25,10 @@ def build(source: Path, directory: Path, *targets: str) -> Path:
 
 def programs(directory: Path) -> list[Path]:
     """The folders that hold rdmafs and the benchmark's own programs."""
+    # rdmafs-sim is built with the tests, and so needs Catch2.
+    step(PROJECT / "mount-helpers/install-packages", "librdmacm-dev", "catch2")
     if given := os.environ.get("RDMAFS_BIN"):
-        install(PACKAGES)
         product = Path(given).resolve()
     else:
-        install([*PACKAGES, "catch2"])  # rdmafs-sim is built with the tests.
         product = build(PROJECT, directory / "product", "rdmafs", "rdmafs-sim")
     return [build(BENCH, directory / "tools", "all"), product]
