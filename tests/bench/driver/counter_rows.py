@@ -49,10 +49,11 @@ def cold_counters(repeats: int) -> Result:
     with adapters(8), mounted("ttl=0") as mount:
         cat, grep = Timer("cat", mount.path / "counters"), grep_sysfs()
         queries = [driver_queries(*side.command)[0] for side in (cat, grep)]
-        ours, theirs = interleave(3 * repeats, cat, grep)
+        ours, theirs, start = interleave(3 * repeats, cat, grep, Timer("cat", "/dev/null"))
         expected = len(counter_files(counter_directories()))
     answers.same(answers.counters_in_table(cat.output), answers.counters_in_grep(grep.output), expected)
     note = f"{expected} counters cost the driver {queries[0]} queries, and {queries[1]} through sysfs."
+    note += f" Starting `cat` takes {summary(start)}."
     work = "Cold `cat counters`, 8 adapters, 200 µs a query"
     return faster(work, ours, ("`grep -r` in sysfs", theirs), 2, note)
 
@@ -70,6 +71,9 @@ def counter_readers(repeats: int) -> Result:
         files = counter_files([SYSFS / "lab_0/ports/1/hw_counters"])
         values = run("cat", *(SYSFS / file for file in files))
         many, one = interleave(repeats, *(partial(queries_through_mount, n, files, values) for n in (64, 1)))
+        with mounted() as mount:
+            crowd = Timer("bench-read-together", 64, *(mount.path / "devices" / file for file in files))
+            spans = [crowd() for _ in range(repeats)]
     return Result(
         "Driver queries for 64 readers of one port's `hw_counters/` at once",
         summary(many, count),
@@ -77,6 +81,7 @@ def counter_readers(repeats: int) -> Result:
         f"{rounded(ratio(many, one))}x as many",
         "the same",
         ratio(many, one) <= 1,
+        f"The 64 readers take {summary(spans)} from start to end; an answer is reused for 250 ms.",
     )
 
 
