@@ -69,6 +69,7 @@ def test_ports_that_have_no_guid_yet_are_told_apart(tree, keep):
 
 def test_a_bond_belongs_to_no_port(tree, parents, keep):
     run("modprobe", "bonding", "max_bonds=0")
+    keep(rig.undone_by("modprobe", "-r", "bonding"))
     run("ip", "link", "add", "bond0", "type", "bond", "mode", "active-backup")
     keep(rig.undone_by("ip", "link", "delete", "bond0"))
     run("ip", "link", "set", parents[0], "master", "bond0")
