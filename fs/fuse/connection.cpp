@@ -63,7 +63,7 @@ UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& o
     if (fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
         const std::string cause = errors.as_one_line();
         const bool bad_option =
-            cause.find("Invalid argument") != std::string::npos || cause.find("option") != std::string::npos;
+            cause.ends_with("Invalid argument") || cause.find(": option ") != std::string::npos;
         throw Error(
             bad_option ? EINVAL : EPERM,
             "cannot mount on " + mount_point + " (" + cause + "); " +
