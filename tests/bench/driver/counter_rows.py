@@ -45,21 +45,32 @@ def driver_queries(*command: Word) -> tuple[int, bytes]:
     return int(QUERIES.read_text()) - before, output
 
 
+def read_pma_files() -> float:
+    """The least that a table of counters can cost, since only sysfs has these."""
+    directories = sorted(SYSFS.glob("*/ports/*/counters"))
+    files, taken = run("bench-read-directories", *directories).split()
+    require(int(files) == sum(len(list(each.iterdir())) for each in directories), "some were not read")
+    return float(taken)
+
+
 def cold_counters(repeats: int) -> Result:
     with adapters(8), mounted("ttl=0") as mount:
         cat, grep = Timer("cat", mount.path / "counters"), grep_sysfs()
         queries = [driver_queries(*side.command)[0] for side in (cat, grep)]
-        ours, theirs, start = interleave(3 * repeats, cat, grep, Timer("cat", "/dev/null"))
+        ours, theirs, start, pma = interleave(
+            3 * repeats, cat, grep, Timer("cat", "/dev/null"), read_pma_files
+        )
         expected = len(counter_files(counter_directories()))
     answers.same(answers.counters_in_table(cat.output), answers.counters_in_grep(grep.output), expected)
     note = f"{expected} counters cost the driver {queries[0]} queries, and {queries[1]} through sysfs."
-    note += f" Starting `cat` takes {summary(start)}."
+    note += f" The floor is {summary(start)} to start `cat`, plus {summary(pma)}"
+    note += " to read the PMA files of all ports side by side."
     work = "Cold `cat counters`, 8 adapters, 200 µs a query"
     return faster(work, ours, ("`grep -r` in sysfs", theirs), 2, note)
 
 
-def queries_through_mount(readers: int, files: list[Path], expected: bytes) -> int:
-    with mounted() as mount:
+def queries_through_mount(readers: int, files: list[Path], expected: bytes, *options: str) -> int:
+    with mounted(*options) as mount:
         paths = (mount.path / "devices" / file for file in files)
         queries, output = driver_queries("bench-read-together", readers, *paths)
     require(output == expected, "the values differ from those in sysfs")
@@ -71,9 +82,7 @@ def counter_readers(repeats: int) -> Result:
         files = counter_files([SYSFS / "lab_0/ports/1/hw_counters"])
         values = run("cat", *(SYSFS / file for file in files))
         many, one = interleave(repeats, *(partial(queries_through_mount, n, files, values) for n in (64, 1)))
-        with mounted() as mount:
-            crowd = Timer("bench-read-together", 64, *(mount.path / "devices" / file for file in files))
-            spans = [crowd() for _ in range(repeats)]
+        unexpired = [queries_through_mount(64, files, values, "ttl=600s") for _ in range(repeats)]
     return Result(
         "Driver queries for 64 readers of one port's `hw_counters/` at once",
         summary(many, count),
@@ -81,7 +90,7 @@ def counter_readers(repeats: int) -> Result:
         f"{rounded(ratio(many, one))}x as many",
         "the same",
         ratio(many, one) <= 1,
-        f"The 64 readers take {summary(spans)} from start to end; an answer is reused for 250 ms.",
+        f"With a TTL that the 64 cannot outlast, they cost {summary(unexpired, count)}.",
     )
 
 
