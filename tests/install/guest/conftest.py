@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -72,6 +73,17 @@ def hide(pattern):
         run("mount", "-t", "tmpfs", "-o", "mode=755", "empty", directory)
 
 
+def forget_rdmafs():
+    """This machine may have rdmafs installed, configured or mounted; the system starts without."""
+    for prefix in ("/usr", "/usr/local"):
+        for directory in ("bin", "sbin", "lib/systemd/system"):
+            for path in Path(prefix, directory).glob("*rdmafs*"):
+                path.unlink()
+    Path("/etc/default/rdmafs").unlink(missing_ok=True)
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree("/mnt/rdma")
+
+
 def shrink_package_database():
     """Keeps only what the DEB depends on: under emulation apt needs minutes for a whole machine's."""
     records = {}
@@ -97,10 +109,11 @@ def shrink_package_database():
 
 @pytest.fixture(scope="session", autouse=True)
 def system():
-    if attempt("modinfo", "labhca").returncode != 0:
+    if "LAB_KERNEL" not in os.environ:
         pytest.exit("these tests change the system they run on; tests/install/run starts them in a guest")
     for pattern in SERVICE_DIRECTORIES:
         hide(pattern)
+    forget_rdmafs()
     shrink_package_database()
     Path("/lib/systemd/system/sysinit.target.wants/systemd-journald.service").symlink_to(
         "../systemd-journald.service"
