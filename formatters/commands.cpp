@@ -8,7 +8,7 @@
 
 #include "formatters/escape.hpp"
 #include "formatters/parse.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::text {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 
 namespace rdmafs::text {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 #include "formatters/table.hpp"
 
 namespace rdmafs::text {

@@ -1,3 +1,5 @@
+add_subdirectory(host)
+
 add_library(rdmafs-fs STATIC
   state/cache.cpp
   state/journal.cpp
@@ -9,14 +11,6 @@ add_library(rdmafs-fs STATIC
   state/view.cpp
   state/watcher.cpp
   state/workers.cpp
-  state/host/demo_host.cpp
-  state/host/directory_tree.cpp
-  state/host/file_tree.cpp
-  state/host/kernel_host.cpp
-  state/host/memory_tree.cpp
-  state/host/procfs.cpp
-  state/host/saved_host.cpp
-  state/host/saved_tree.cpp
   state/source/netlink.cpp
   state/source/sysfs.cpp
   state/source/sysfs_counters.cpp
@@ -47,4 +41,4 @@ add_library(rdmafs-fs STATIC
   fuse/requests.cpp
   fuse/server.cpp
 )
-target_link_libraries(rdmafs-fs PUBLIC rdmafs-formatters Threads::Threads PRIVATE fmt::fmt PkgConfig::FUSE3)
+target_link_libraries(rdmafs-fs PUBLIC rdmafs-host Threads::Threads PRIVATE fmt::fmt PkgConfig::FUSE3)

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "formatters/escape.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

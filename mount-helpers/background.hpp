@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 // What it takes to become a daemon.
 namespace rdmafs {

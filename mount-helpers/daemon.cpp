@@ -15,7 +15,7 @@
 #include "mount-helpers/keeper.hpp"
 #include "mount-helpers/mount_point.hpp"
 #include "mount-helpers/privileges.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "fs/state/journal.hpp"
 #include "fs/state/probe.hpp"
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
 

@@ -13,8 +13,8 @@
 #include <fstream>
 
 #include "formatters/parse.hpp"
-#include "netlink/error.hpp"
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/error.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

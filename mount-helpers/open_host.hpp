@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/state/host/host.hpp"
+#include "fs/host/host.hpp"
 #include "mount-helpers/options.hpp"
 
 namespace rdmafs {

@@ -7,8 +7,8 @@
 
 #include <array>
 
-#include "fs/state/host/procfs.hpp"
-#include "netlink/error.hpp"
+#include "fs/host/procfs.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

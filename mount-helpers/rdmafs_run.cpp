@@ -3,7 +3,7 @@
 
 #include "mount-helpers/background.hpp"
 #include "mount-helpers/run_namespace.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace {
 

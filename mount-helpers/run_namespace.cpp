@@ -17,7 +17,7 @@
 #include "mount-helpers/keeper.hpp"
 #include "mount-helpers/open_host.hpp"
 #include "mount-helpers/privileges.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

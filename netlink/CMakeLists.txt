@@ -13,10 +13,5 @@ add_library(rdmafs-netlink STATIC
   table_reader.cpp
   transport.cpp
   uevents.cpp
-  sim/demo.cpp
-  sim/model.cpp
-  sim/nldev.cpp
-  sim/socket.cpp
-  sim/statistics.cpp
 )
 target_link_libraries(rdmafs-netlink PRIVATE PkgConfig::MNL)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::netlink {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "netlink/devices.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 // A dump resumes by position, so between two chunks it skips a row for each earlier row destroyed.
 // Within a chunk the kernel walks by id and misses nothing. A chunk therefore settles every id from

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 #include "netlink/session.hpp"
 
 namespace rdmafs::netlink {

@@ -1,7 +1,7 @@
 #include "netlink/statistics.hpp"
 
 #include "netlink/devices.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::netlink {
 

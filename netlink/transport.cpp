@@ -2,7 +2,7 @@
 
 #include <libmnl/libmnl.h>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::netlink {
 namespace {

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdint>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::netlink {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
 

@@ -1,7 +1,7 @@
 option(RDMAFS_FUZZ "Build the fuzzer, which needs clang, in place of the unit tests" OFF)
 
 add_library(rdmafs-scenarios STATIC sim/scenarios.cpp)
-target_link_libraries(rdmafs-scenarios PUBLIC rdmafs-netlink)
+target_link_libraries(rdmafs-scenarios PUBLIC rdmafs-host)
 
 add_executable(rdmafs-sim sim/rdmafs_sim.cpp)
 target_link_libraries(rdmafs-sim PRIVATE rdmafs-programs rdmafs-scenarios)

@@ -10,7 +10,7 @@
 
 #include "formatters/parse.hpp"
 #include "fs/fuse/libfuse.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::fuse {
 namespace {

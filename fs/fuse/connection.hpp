@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 // Connections to the kernel's FUSE driver. Each function throws a message for the user.
 namespace rdmafs::fuse {

@@ -1,6 +1,6 @@
 #include "fs/fuse/libfuse.hpp"
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::fuse {
 

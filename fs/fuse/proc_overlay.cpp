@@ -6,8 +6,8 @@
 
 #include "formatters/parse.hpp"
 #include "fs/fuse/libfuse.hpp"
-#include "fs/state/host/directory_tree.hpp"
-#include "fs/state/host/procfs.hpp"
+#include "fs/host/directory_tree.hpp"
+#include "fs/host/procfs.hpp"
 #include "fs/tree/paths.hpp"
 
 namespace rdmafs::fuse {

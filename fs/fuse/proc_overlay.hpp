@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs::fuse {
 

@@ -3,7 +3,7 @@
 #include "fs/fuse/session_memory.hpp"
 #include "fs/state/journal.hpp"
 #include "fs/state/probe.hpp"
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs::fuse {
 

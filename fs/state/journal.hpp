@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 
 namespace rdmafs {
 

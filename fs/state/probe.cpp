@@ -1,7 +1,7 @@
 #include "fs/state/probe.hpp"
 
 #include "netlink/devices.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <functional>
 
-#include "fs/state/host/host.hpp"
+#include "fs/host/host.hpp"
 #include "fs/state/settings.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 #include "netlink/session.hpp"
 
 namespace rdmafs {

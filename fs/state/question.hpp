@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "fs/state/probe.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

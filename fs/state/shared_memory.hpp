@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 // What must outlive a crash of the serving process is kept in memory that it shares with the keeper.
 // Only one process writes at a time, from one thread.

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

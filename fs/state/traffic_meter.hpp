@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 #include "fs/state/clock.hpp"
 
 namespace rdmafs {

@@ -6,7 +6,7 @@
 
 #include <future>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "fs/state/probe.hpp"
-#include "netlink/unique_fd.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
 

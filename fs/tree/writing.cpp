@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "formatters/parse.hpp"
-#include "fs/state/host/procfs.hpp"
+#include "fs/host/procfs.hpp"
 #include "fs/tree/declare.hpp"
 
 namespace rdmafs::tree {

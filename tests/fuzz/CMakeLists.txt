@@ -18,6 +18,11 @@ set(parsers
   formatters/parse.cpp
   formatters/resource_tables.cpp
   formatters/table.cpp
+  fs/host/demo/demo.cpp
+  fs/host/demo/model.cpp
+  fs/host/demo/nldev.cpp
+  fs/host/demo/socket.cpp
+  fs/host/demo/statistics.cpp
   mount-helpers/command_line.cpp
   mount-helpers/durations.cpp
   mount-helpers/options.cpp

@@ -1,7 +1,7 @@
 #include "formatters/commands.hpp"
 #include "formatters/escape.hpp"
 #include "formatters/parse.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace rdmafs::fuzz {

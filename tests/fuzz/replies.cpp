@@ -5,11 +5,11 @@
 #include <array>
 
 #include "formatters/resource_tables.hpp"
+#include "fs/host/demo/demo.hpp"
+#include "fs/host/demo/socket.hpp"
 #include "netlink/controls.hpp"
-#include "netlink/error.hpp"
 #include "netlink/features.hpp"
-#include "netlink/sim/demo.hpp"
-#include "netlink/sim/socket.hpp"
+#include "netlink/posix/error.hpp"
 #include "netlink/uevents.hpp"
 #include "tests/fuzz/targets.hpp"
 

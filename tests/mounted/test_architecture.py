@@ -7,7 +7,7 @@ import pytest
 from support.documents import REPOSITORY
 
 # Each may include itself and those before it.
-LAYERS = ["netlink", "formatters", "fs/state", "fs/tree", "fs/fuse", "mount-helpers"]
+LAYERS = ["netlink", "formatters", "fs/host", "fs/state", "fs/tree", "fs/fuse", "mount-helpers"]
 
 
 def includes(folder):

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "netlink/sim/demo.hpp"
+#include "fs/host/demo/demo.hpp"
 
 // Ways to make the demo's kernel large, old or odd.
 namespace rdmafs::scenario {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "fs/host/demo/socket.hpp"
 #include "netlink/id_gaps.hpp"
-#include "netlink/sim/socket.hpp"
 #include "tests/sim/scenarios.hpp"
 #include "tests/unit/support.hpp"
 

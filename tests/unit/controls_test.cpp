@@ -1,5 +1,5 @@
 #include "formatters/commands.hpp"
-#include "netlink/sim/demo.hpp"
+#include "fs/host/demo/demo.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/support.hpp"
 

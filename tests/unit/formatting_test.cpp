@@ -6,7 +6,7 @@
 #include "formatters/parse.hpp"
 #include "formatters/report_tables.hpp"
 #include "formatters/values.hpp"
-#include "netlink/sim/demo.hpp"
+#include "fs/host/demo/demo.hpp"
 #include "tests/unit/support.hpp"
 
 namespace rdmafs::test {

@@ -1,5 +1,5 @@
+#include "fs/host/demo/socket.hpp"
 #include "netlink/features.hpp"
-#include "netlink/sim/socket.hpp"
 #include "tests/sim/scenarios.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/support.hpp"

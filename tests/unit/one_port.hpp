@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fs/state/host/memory_tree.hpp"
-#include "netlink/sim/demo.hpp"
+#include "fs/host/demo/demo.hpp"
+#include "fs/host/memory_tree.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/support.hpp"
 

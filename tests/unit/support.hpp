@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace rdmafs::test {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 #include "fs/state/source/sysfs.hpp"
 
 // Where a device is, in the fabric and in the machine. Only sysfs knows.

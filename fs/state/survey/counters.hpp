@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 #include "fs/state/view.hpp"
 
 // Counters, from wherever this kernel and this driver have them. Failures are treated as in links.hpp.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formatters/reports.hpp"
+#include "formatters/rows/reports.hpp"
 #include "fs/state/view.hpp"
 
 // Ports and their addresses, from netlink and sysfs together. What fails is left absent, and noted in

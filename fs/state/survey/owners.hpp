@@ -3,7 +3,7 @@
 #include <set>
 #include <span>
 
-#include "fs/state/host/procfs.hpp"
+#include "fs/host/procfs.hpp"
 #include "fs/state/view.hpp"
 
 // Finds the processes that own the kernel's objects.

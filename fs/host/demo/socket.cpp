@@ -1,12 +1,12 @@
-#include "netlink/sim/socket.hpp"
+#include "fs/host/demo/socket.hpp"
 
 #include <linux/netlink.h>
 
 #include <algorithm>
 #include <deque>
 
-#include "netlink/error.hpp"
-#include "netlink/sim/nldev.hpp"
+#include "fs/host/demo/nldev.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::sim {
 namespace {

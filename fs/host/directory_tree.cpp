@@ -1,4 +1,4 @@
-#include "fs/state/host/directory_tree.hpp"
+#include "fs/host/directory_tree.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <climits>
 #include <memory>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

@@ -1,8 +1,8 @@
-#include "netlink/sim/nldev.hpp"
+#include "fs/host/demo/nldev.hpp"
 
 #include <array>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs::sim {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "formatters/reports.hpp"
-#include "fs/state/host/file_tree.hpp"
+#include "formatters/rows/reports.hpp"
+#include "fs/host/file_tree.hpp"
 #include "netlink/interfaces.hpp"
 #include "netlink/transport.hpp"
 

@@ -1,10 +1,10 @@
-#include "fs/state/host/memory_tree.hpp"
+#include "fs/host/memory_tree.hpp"
 
 #include <algorithm>
 #include <memory>
 #include <mutex>
 
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

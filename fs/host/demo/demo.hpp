@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "netlink/sim/model.hpp"
+#include "fs/host/demo/model.hpp"
 
 namespace rdmafs::sim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fs/state/host/file_tree.hpp"
-#include "netlink/unique_fd.hpp"
+#include "fs/host/file_tree.hpp"
+#include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
 

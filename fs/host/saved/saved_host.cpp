@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "fs/state/host/host.hpp"
-#include "fs/state/host/memory_tree.hpp"
-#include "fs/state/host/saved_tree.hpp"
-#include "netlink/error.hpp"
-#include "netlink/sim/socket.hpp"
+#include "fs/host/demo/socket.hpp"
+#include "fs/host/host.hpp"
+#include "fs/host/memory_tree.hpp"
+#include "fs/host/saved/saved_tree.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

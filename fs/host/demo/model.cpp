@@ -1,4 +1,4 @@
-#include "netlink/sim/model.hpp"
+#include "fs/host/demo/model.hpp"
 
 #include <netinet/in.h>
 

@@ -3,11 +3,11 @@
 #include "formatters/addresses.hpp"
 #include "formatters/parse.hpp"
 #include "formatters/values.hpp"
-#include "fs/state/host/host.hpp"
-#include "fs/state/host/memory_tree.hpp"
-#include "netlink/error.hpp"
-#include "netlink/sim/demo.hpp"
-#include "netlink/sim/socket.hpp"
+#include "fs/host/demo/demo.hpp"
+#include "fs/host/demo/socket.hpp"
+#include "fs/host/host.hpp"
+#include "fs/host/memory_tree.hpp"
+#include "netlink/posix/error.hpp"
 
 // The sysfs and /proc that go with a simulated kernel. What netlink supplies is left to netlink.
 // Every file can be read, so that ibstat and `cp -r` succeed.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fs/state/host/directory_tree.hpp"
+#include "fs/host/directory_tree.hpp"
 
 namespace rdmafs {
 

@@ -1,9 +1,9 @@
-#include "fs/state/host/saved_tree.hpp"
+#include "fs/host/saved/saved_tree.hpp"
 
 #include <deque>
 
 #include "formatters/parse.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "netlink/sim/model.hpp"
+#include "fs/host/demo/model.hpp"
 
 // The simulated kernel's commands. The caller holds its lock. A refusal is a thrown Error.
 namespace rdmafs::sim {

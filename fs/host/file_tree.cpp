@@ -1,7 +1,7 @@
-#include "fs/state/host/file_tree.hpp"
+#include "fs/host/file_tree.hpp"
 
 #include "formatters/parse.hpp"
-#include "netlink/error.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "formatters/owners.hpp"
-#include "fs/state/host/file_tree.hpp"
+#include "fs/host/file_tree.hpp"
 
 namespace rdmafs {
 

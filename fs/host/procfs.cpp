@@ -1,4 +1,4 @@
-#include "fs/state/host/procfs.hpp"
+#include "fs/host/procfs.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include <filesystem>
 
-#include "fs/state/host/directory_tree.hpp"
-#include "fs/state/host/host.hpp"
-#include "netlink/error.hpp"
+#include "fs/host/directory_tree.hpp"
+#include "fs/host/host.hpp"
+#include "netlink/posix/error.hpp"
 #include "netlink/session.hpp"
 
 namespace rdmafs {

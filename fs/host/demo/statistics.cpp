@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "netlink/sim/nldev.hpp"
+#include "fs/host/demo/nldev.hpp"
 
 // The rules of the kernel's counters.c.
 namespace rdmafs::sim {

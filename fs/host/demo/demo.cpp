@@ -1,4 +1,4 @@
-#include "netlink/sim/demo.hpp"
+#include "fs/host/demo/demo.hpp"
 
 #include <arpa/inet.h>
 

@@ -1,0 +1,16 @@
+add_library(rdmafs-host STATIC
+  directory_tree.cpp
+  file_tree.cpp
+  memory_tree.cpp
+  procfs.cpp
+  demo/demo.cpp
+  demo/demo_host.cpp
+  demo/model.cpp
+  demo/nldev.cpp
+  demo/socket.cpp
+  demo/statistics.cpp
+  kernel/kernel_host.cpp
+  saved/saved_host.cpp
+  saved/saved_tree.cpp
+)
+target_link_libraries(rdmafs-host PUBLIC rdmafs-formatters PRIVATE fmt::fmt)
