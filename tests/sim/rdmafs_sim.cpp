@@ -6,13 +6,15 @@
 //   ids=N  qps=N  devices=N            add that many
 //   odd-names                          add devices and counters with awkward names
 //   churn                              replace one CM id at every request
-//   faults=DIR                         a file DIR/stall-DEV or DIR/fail-DEV spoils DEV's counter queries
+//   faults=DIR                         files in DIR spoil devices, as faults.hpp describes
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
-#include <thread>
+#include <map>
+#include <optional>
 
 #include "mount-helpers/daemon.hpp"
+#include "tests/sim/faults.hpp"
 #include "tests/sim/scenarios.hpp"
 
 namespace {
@@ -28,17 +30,7 @@ void add_churn(sim::Kernel& kernel) {
     };
 }
 
-void add_faults(sim::Kernel& kernel, const std::filesystem::path& directory) {
-    kernel.ask_firmware = [directory](const std::string& device) {
-        std::error_code ignored;
-        while (std::filesystem::exists(directory / ("stall-" + device), ignored)) {
-            std::this_thread::sleep_for(std::chrono::milliseconds(10));
-        }
-        return !std::filesystem::exists(directory / ("fail-" + device), ignored);
-    };
-}
-
-void apply(sim::Kernel& kernel, const std::string& word) {
+void apply(sim::Kernel& kernel, std::optional<std::filesystem::path>& faults, const std::string& word) {
     const std::map<std::string, sim::Release> releases{{"4.18", sim::Release::v4_18},
                                                        {"5.4", sim::Release::v5_4},
                                                        {"5.15", sim::Release::v5_15},
@@ -63,7 +55,7 @@ void apply(sim::Kernel& kernel, const std::string& word) {
     } else if (name == "churn") {
         add_churn(kernel);
     } else if (name == "faults") {
-        add_faults(kernel, std::filesystem::absolute(value));
+        faults = std::filesystem::absolute(value);
     } else {
         throw UsageError("unknown scenario " + word);
     }
@@ -80,7 +72,13 @@ int main(int argc, char** argv) {
     }
     return run_daemon("rdmafs", {separator + 1, words.end()}, [&](const MountOptions&) {
         const auto kernel = sim::demo_kernel();
-        std::for_each(words.begin(), separator, [&](const std::string& word) { apply(*kernel, word); });
-        return demo_host(kernel);
+        std::optional<std::filesystem::path> faults;
+        std::for_each(words.begin(), separator,
+                      [&](const std::string& word) { apply(*kernel, faults, word); });
+        Host host = demo_host(kernel);
+        if (faults) {
+            scenario::add_faults(host, kernel, *faults);
+        }
+        return host;
     });
 }
