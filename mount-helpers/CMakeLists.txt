@@ -1,21 +1,20 @@
 add_library(rdmafs-programs STATIC
-  background.cpp
-  command_line.cpp
-  daemon.cpp
-  durations.cpp
-  keeper.cpp
-  mount_point.cpp
-  open_host.cpp
-  options.cpp
-  privileges.cpp
-  run_namespace.cpp
+  common/background.cpp
+  common/command_line.cpp
+  common/durations.cpp
+  common/keeper.cpp
+  common/open_host.cpp
+  common/options.cpp
+  common/privileges.cpp
+  rdmafs/daemon.cpp
+  rdmafs/mount_point.cpp
 )
 target_link_libraries(rdmafs-programs PUBLIC rdmafs-fs PRIVATE fmt::fmt)
 
-add_executable(rdmafs rdmafs.cpp)
+add_executable(rdmafs rdmafs/main.cpp)
 target_link_libraries(rdmafs PRIVATE rdmafs-programs)
 add_custom_command(TARGET rdmafs POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink rdmafs $<TARGET_FILE_DIR:rdmafs>/mount.rdmafs)
 
-add_executable(rdmafs-run rdmafs_run.cpp)
+add_executable(rdmafs-run rdmafs-run/main.cpp rdmafs-run/run_namespace.cpp)
 target_link_libraries(rdmafs-run PRIVATE rdmafs-programs fmt::fmt)

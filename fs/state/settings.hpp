@@ -15,6 +15,7 @@ struct Settings {
     std::vector<std::string> include;  // globs; none means every device
     std::vector<std::string> exclude;
     bool show_owners = false;
+    bool strict = false;  // a table that lacks a device's rows fails
     bool read_only = false;
     std::string description;  // the options in force, for daemon/options
 

@@ -23,9 +23,9 @@ set(parsers
   fs/host/demo/nldev.cpp
   fs/host/demo/socket.cpp
   fs/host/demo/statistics.cpp
-  mount-helpers/command_line.cpp
-  mount-helpers/durations.cpp
-  mount-helpers/options.cpp
+  mount-helpers/common/command_line.cpp
+  mount-helpers/common/durations.cpp
+  mount-helpers/common/options.cpp
 )
 get_target_property(netlink rdmafs-netlink SOURCES)
 list(REMOVE_ITEM netlink transport.cpp)

@@ -1,5 +1,5 @@
 #include "formatters/parse.hpp"
-#include "mount-helpers/command_line.hpp"
+#include "mount-helpers/common/command_line.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace rdmafs::fuzz {

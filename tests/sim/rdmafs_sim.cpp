@@ -13,7 +13,7 @@
 #include <map>
 #include <optional>
 
-#include "mount-helpers/daemon.hpp"
+#include "mount-helpers/rdmafs/daemon.hpp"
 #include "tests/sim/faults.hpp"
 #include "tests/sim/scenarios.hpp"
 

@@ -1,5 +1,5 @@
 #include "fs/fuse/open_files.hpp"
-#include "mount-helpers/keeper.hpp"
+#include "mount-helpers/common/keeper.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/support.hpp"
 

@@ -1,5 +1,5 @@
-#include "mount-helpers/command_line.hpp"
-#include "mount-helpers/durations.hpp"
+#include "mount-helpers/common/command_line.hpp"
+#include "mount-helpers/common/durations.hpp"
 #include "tests/unit/support.hpp"
 
 namespace rdmafs::test {
@@ -65,7 +65,7 @@ TEST_CASE("options have their defaults, and a later one overrides an earlier", "
 
 TEST_CASE("the options in force can be given again", "[options]") {
     const std::string list =
-        R"(ro,ttl=1500us,timeout=90s,watch=10ms,demo="/a,b",include=x*,exclude="[,]",show_owners,allow_other)";
+        R"(ro,ttl=1500us,timeout=90s,watch=10ms,demo="/a,b",include=x*,exclude="[,]",show_owners,allow_other,strict)";
     CHECK(parsed(list).describe() == list);
     CHECK(parsed(list).demo == "/a,b");
 }

@@ -1,4 +1,4 @@
-#include "mount-helpers/background.hpp"
+#include "mount-helpers/common/background.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>

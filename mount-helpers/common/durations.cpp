@@ -1,4 +1,4 @@
-#include "mount-helpers/durations.hpp"
+#include "mount-helpers/common/durations.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "formatters/parse.hpp"
-#include "mount-helpers/usage_error.hpp"
+#include "mount-helpers/common/usage_error.hpp"
 
 namespace rdmafs {
 namespace {

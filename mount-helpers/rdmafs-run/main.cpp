@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "mount-helpers/background.hpp"
-#include "mount-helpers/run_namespace.hpp"
+#include "mount-helpers/common/background.hpp"
+#include "mount-helpers/rdmafs-run/run_namespace.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace {

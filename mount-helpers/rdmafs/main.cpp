@@ -1,4 +1,4 @@
-#include "mount-helpers/daemon.hpp"
+#include "mount-helpers/rdmafs/daemon.hpp"
 
 int main(int argc, char** argv) {
     return argc < 1 ? EXIT_FAILURE : rdmafs::run_daemon(*argv, {argv + 1, argv + argc});

@@ -1,4 +1,4 @@
-#include "mount-helpers/keeper.hpp"
+#include "mount-helpers/common/keeper.hpp"
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -15,7 +15,7 @@
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/server.hpp"
 #include "fs/state/shared_memory.hpp"
-#include "mount-helpers/privileges.hpp"
+#include "mount-helpers/common/privileges.hpp"
 
 namespace rdmafs {
 namespace {

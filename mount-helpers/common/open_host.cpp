@@ -1,4 +1,4 @@
-#include "mount-helpers/open_host.hpp"
+#include "mount-helpers/common/open_host.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "mount-helpers/mount_point.hpp"
+#include "mount-helpers/rdmafs/mount_point.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mount-helpers/command_line.hpp"
+#include "mount-helpers/common/command_line.hpp"
 
 namespace rdmafs {
 

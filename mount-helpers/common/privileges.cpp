@@ -1,4 +1,4 @@
-#include "mount-helpers/privileges.hpp"
+#include "mount-helpers/common/privileges.hpp"
 
 #include <linux/capability.h>
 #include <sys/prctl.h>

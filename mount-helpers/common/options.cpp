@@ -1,4 +1,4 @@
-#include "mount-helpers/options.hpp"
+#include "mount-helpers/common/options.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <span>
 
 #include "formatters/parse.hpp"
-#include "mount-helpers/durations.hpp"
+#include "mount-helpers/common/durations.hpp"
 
 namespace rdmafs {
 namespace {
@@ -36,7 +36,7 @@ void set_watch(MountOptions& options, std::string_view value) {
     options.settings.watch = off ? std::nullopt : std::optional(at_least(10ms, "watch", value));
 }
 
-constexpr std::array<Option, 11> own_options{{
+constexpr std::array<Option, 12> own_options{{
     {"ttl", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.ttl = parse_duration("ttl", value); }},
     {"timeout", Value::required,
@@ -49,6 +49,7 @@ constexpr std::array<Option, 11> own_options{{
      [](MountOptions& o, std::string_view value) { o.settings.exclude.emplace_back(value); }},
     {"demo", Value::optional, [](MountOptions& o, std::string_view value) { o.demo = value; }},
     {"show_owners", Value::none, [](MountOptions& o, std::string_view) { o.settings.show_owners = true; }},
+    {"strict", Value::none, [](MountOptions& o, std::string_view) { o.settings.strict = true; }},
     {"ro", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = true; }},
     {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = false; }},
     {"allow_other", Value::none, [](MountOptions& o, std::string_view) { o.allow_other = true; }},
@@ -216,7 +217,8 @@ std::string MountOptions::describe() const {
     for (const std::string& glob : settings.exclude) {
         add("exclude", glob);
     }
-    return list + (settings.show_owners ? ",show_owners" : "") + (allow_other ? ",allow_other" : "");
+    return list + (settings.show_owners ? ",show_owners" : "") + (allow_other ? ",allow_other" : "") +
+           (settings.strict ? ",strict" : "");
 }
 
 Settings MountOptions::described_settings() const {

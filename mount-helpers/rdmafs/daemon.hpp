@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "mount-helpers/command_line.hpp"
-#include "mount-helpers/open_host.hpp"
+#include "mount-helpers/common/command_line.hpp"
+#include "mount-helpers/common/open_host.hpp"
 
 namespace rdmafs {
 

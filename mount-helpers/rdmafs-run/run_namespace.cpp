@@ -1,4 +1,4 @@
-#include "mount-helpers/run_namespace.hpp"
+#include "mount-helpers/rdmafs-run/run_namespace.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -13,10 +13,10 @@
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/proc_overlay.hpp"
 #include "fs/tree/paths.hpp"
-#include "mount-helpers/background.hpp"
-#include "mount-helpers/keeper.hpp"
-#include "mount-helpers/open_host.hpp"
-#include "mount-helpers/privileges.hpp"
+#include "mount-helpers/common/background.hpp"
+#include "mount-helpers/common/keeper.hpp"
+#include "mount-helpers/common/open_host.hpp"
+#include "mount-helpers/common/privileges.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "fs/state/settings.hpp"
-#include "mount-helpers/usage_error.hpp"
+#include "mount-helpers/common/usage_error.hpp"
 
 namespace rdmafs {
 

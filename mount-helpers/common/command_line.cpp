@@ -1,4 +1,4 @@
-#include "mount-helpers/command_line.hpp"
+#include "mount-helpers/common/command_line.hpp"
 
 #include <fmt/format.h>
 
@@ -25,6 +25,7 @@ Options, after -o or in /etc/fstab:
   include=GLOB    show only these devices; may be repeated
   exclude=GLOB    never query these devices; may be repeated
   sysfs=DIR       where sysfs is mounted (/sys)
+  strict          fail a table that lacks a device's rows
   show_owners     name processes even where /proc has hidepid
   allow_other     let others read an ordinary user's mount
   demo[=DIR]      the same as --demo

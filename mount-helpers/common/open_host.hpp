@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fs/host/host.hpp"
-#include "mount-helpers/options.hpp"
+#include "mount-helpers/common/options.hpp"
 
 namespace rdmafs {
 

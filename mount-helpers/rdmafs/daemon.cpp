@@ -1,4 +1,4 @@
-#include "mount-helpers/daemon.hpp"
+#include "mount-helpers/rdmafs/daemon.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -11,10 +11,10 @@
 #include <array>
 
 #include "fs/fuse/connection.hpp"
-#include "mount-helpers/background.hpp"
-#include "mount-helpers/keeper.hpp"
-#include "mount-helpers/mount_point.hpp"
-#include "mount-helpers/privileges.hpp"
+#include "mount-helpers/common/background.hpp"
+#include "mount-helpers/common/keeper.hpp"
+#include "mount-helpers/common/privileges.hpp"
+#include "mount-helpers/rdmafs/mount_point.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "mount-helpers/options.hpp"
+#include "mount-helpers/common/options.hpp"
 
 // The programs' arguments, without the program's own name. Each parser throws UsageError.
 namespace rdmafs {
