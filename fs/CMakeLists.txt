@@ -32,6 +32,7 @@ add_library(rdmafs-fs STATIC
   tree/tables.cpp
   tree/writing.cpp
   fuse/connection.cpp
+  fuse/detours.cpp
   fuse/filesystem.cpp
   fuse/libfuse.cpp
   fuse/metadata.cpp

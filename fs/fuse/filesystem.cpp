@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 namespace rdmafs::fuse {
 namespace {
 
@@ -26,6 +28,11 @@ void negotiate(void* /*filesystem*/, fuse_conn_info* connection) {
                                                FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
 }
 
+void reply_with_text(fuse_req_t request, std::string_view text, std::size_t size, std::uint64_t offset) {
+    const std::string_view slice = text.substr(std::min<std::uint64_t>(offset, text.size()), size);
+    fuse_reply_buf(request, slice.data(), slice.size());
+}
+
 }  // namespace
 
 Filesystem::Filesystem(State& state, SessionMemory& memory, UniqueFd connection)
@@ -36,18 +43,24 @@ Filesystem::Filesystem(State& state, SessionMemory& memory, UniqueFd connection)
       session_(adopt_connection(std::move(connection), operations(), this)),
       requests_(state) {}
 
+void Filesystem::shrink() {
+    nodes_.shrink();
+    detours_.expire(state_.environment.now());
+}
+
 fuse_lowlevel_ops Filesystem::operations() {
     fuse_lowlevel_ops table{};
     table.init = negotiate;
     table.lookup = [](fuse_req_t request, fuse_ino_t parent, const char* name) {
         owner_of(request).lookup(request, NodeId{parent}, name);
     };
-    table.forget = [](fuse_req_t request, fuse_ino_t id, std::uint64_t) {
-        owner_of(request).nodes_.forget(NodeId{id});
+    table.forget = [](fuse_req_t request, fuse_ino_t id, std::uint64_t lookups) {
+        owner_of(request).nodes_.forget(NodeId{id}, lookups);
         fuse_reply_none(request);
     };
-    table.getattr = [](fuse_req_t request, fuse_ino_t id, fuse_file_info*) {
-        owner_of(request).get_attributes(request, NodeId{id});
+    table.getattr = [](fuse_req_t request, fuse_ino_t id, fuse_file_info* info) {
+        owner_of(request).get_attributes(request, NodeId{id},
+                                         info != nullptr ? std::optional(Handle{info->fh}) : std::nullopt);
     };
     table.setattr = [](fuse_req_t request, fuse_ino_t id, struct stat*, int changes, fuse_file_info*) {
         owner_of(request).set_attributes(request, NodeId{id}, changes);
@@ -64,9 +77,10 @@ fuse_lowlevel_ops Filesystem::operations() {
                                Handle{info->fh});
     };
     table.read = [](fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset, fuse_file_info* info) {
-        // A read without an owner fills the page cache, where sendfile() would be cut short silently.
+        // Only a read that fills the page cache has no owner.
         if (info->lock_owner == 0) {
-            reply_error(request, EINVAL);
+            owner_of(request).read_pages(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
+                                         Handle{info->fh});
         } else {
             owner_of(request).read(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
                                    Handle{info->fh});
@@ -102,24 +116,26 @@ void Filesystem::lookup(fuse_req_t request, NodeId parent, std::string name) {
             reply_error(request, ENOENT);
             return;
         }
+        const NodeId id = detours_.destination(caller_of(request).thread, NodeTable::id_of(parent, *node));
         const fuse_entry_param entry =
-            metadata_.of_closed(nodes_.remember(NodeTable::id_of(parent, *node), *node));
+            metadata_.of_named(nodes_.count_lookup(id, *node), files_.newest_on(id));
         fuse_reply_entry(request, &entry);
     });
 }
 
-void Filesystem::get_attributes(fuse_req_t request, NodeId id) {
-    requests_.serve(request, [this, request, id](View& view) {
+// The request of lseek() names the open file. That of fstat() does not, so the thread must tell.
+void Filesystem::get_attributes(fuse_req_t request, NodeId id, std::optional<Handle> handle) {
+    requests_.serve(request, [this, request, id, handle](View& view) {
         KnownNode& known = nodes_.find(view, id);
         const Kind kind = known.node.behaviour->kind;
-        OpenFile* file = kind == Kind::directory ? nullptr : files_.opened_by(caller_of(request).thread, id);
+        OpenFile* file = handle ? files_.find(*handle) : files_.opened_by(caller_of(request).thread, id);
         if (file != nullptr && kind == Kind::value && file->unread && !file->snapshot) {
             Tally().attempt(
                 [&] { files_.hold(*file, take_snapshot(view, known)); });  // read() will tell the error
         }
-        const fuse_entry_param entry = file != nullptr && file->snapshot
+        const fuse_entry_param entry = file != nullptr && file->snapshot.text
                                            ? metadata_.of_open(known, file->snapshot.size())
-                                           : metadata_.of_closed(known);
+                                           : metadata_.of_named(known, files_.newest_on(id));
         fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
     });
 }
@@ -132,7 +148,7 @@ void Filesystem::set_attributes(fuse_req_t request, NodeId id, int changes) {
             !known.node.behaviour->store) {
             throw Error(EPERM, "attributes cannot be changed");
         }
-        const fuse_entry_param entry = metadata_.of_closed(known);
+        const fuse_entry_param entry = metadata_.of_named(known, files_.newest_on(id));
         fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
     });
 }
@@ -157,9 +173,8 @@ Snapshot Filesystem::take_snapshot(View& view, KnownNode& known) {
     return {std::move(text)};
 }
 
-// Opening a value asks the kernel nothing. But unless the size that the kernel has cached is known to
-// be right, an fstat must come to us. Dropping attributes alone takes no lock that a reader could hold.
-Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) const {
+// Opening a value asks the kernel nothing.
+Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) {
     Snapshot snapshot;
     view.cached_only = true;
     try {
@@ -167,14 +182,19 @@ Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) const {
     } catch (const Pending&) {
         snapshot = {};
     }
-    if (!snapshot || snapshot.size() != known.told_size) {
-        fuse_lowlevel_notify_inval_inode(session(), raw(known.id), -1, 0);
-    }
     return snapshot;
 }
 
+// The next fstat() then comes to us, and the kernel discards the sizes that are still on their way to it.
+// Dropping attributes alone takes no lock that a reader could hold.
+void Filesystem::drop_cached_size(KnownNode& known) const {
+    fuse_lowlevel_notify_inval_inode(session(), raw(known.id), -1, 0);
+    known.told_size = 0;
+}
+
 void Filesystem::open(fuse_req_t request, NodeId id, fuse_file_info info) {
-    requests_.serve(request, [this, request, id, info](View& view) {
+    const std::optional<Snapshot> kept = detours_.end(id, caller_of(request), state_.environment.now());
+    requests_.serve(request, [this, request, id, info, kept](View& view) {
         KnownNode& known = nodes_.find(view, id);
         const tree::Behaviour& behaviour = *known.node.behaviour;
         const int access = info.flags & O_ACCMODE;
@@ -184,21 +204,24 @@ void Filesystem::open(fuse_req_t request, NodeId id, fuse_file_info info) {
         }
         Snapshot snapshot;
         if (access != O_WRONLY) {
-            snapshot =
-                behaviour.kind == Kind::value ? peek_at_value(view, known) : take_snapshot(view, known);
+            snapshot = behaviour.kind == Kind::value ? peek_at_value(view, known)
+                       : kept && *kept               ? *kept
+                                                     : take_snapshot(view, known);
+        }
+        if (!kept && detours_.begin(known, caller_of(request), snapshot, state_.environment.now())) {
+            throw Error(ESTALE, "the inode shows another snapshot");
+        }
+        if (behaviour.kind == Kind::value
+                ? !snapshot || snapshot.size() != known.told_size
+                : behaviour.kind == Kind::table && files_.newest_on(id) == nullptr) {
+            drop_cached_size(known);
         }
 
-        OpenFile& file = files_.open(id, caller_of(request));
+        OpenFile& file = files_.open_holding(id, caller_of(request), std::move(snapshot));
         file.unread = access != O_WRONLY;
         fuse_file_info reply = info;
         reply.fh = raw(file.handle);
         reply.direct_io = behaviour.kind == Kind::directory ? 0 : 1;  // the page cache would tear values
-        try {
-            files_.hold(file, std::move(snapshot));
-        } catch (const Error&) {
-            files_.close(file.handle);
-            throw;
-        }
         if (fuse_reply_open(request, &reply) != 0) {
             files_.close(file.handle);
         }
@@ -228,6 +251,9 @@ const Snapshot* Filesystem::snapshot_to_read(View& view, fuse_req_t request, Nod
             Snapshot snapshot = take_snapshot(view, known);
             file = file != nullptr ? file : &files_.open(id, caller_of(request), handle);
             files_.hold(*file, std::move(snapshot));
+            if (known.told_size != 0 && known.told_size != file->snapshot.size()) {
+                drop_cached_size(known);
+            }
         }
     }
     file->unread &= offset > 0;  // tac comes to the start last
@@ -240,11 +266,30 @@ void Filesystem::read(fuse_req_t request, NodeId id, std::size_t size, std::uint
         if (snapshot == nullptr || offset >= snapshot->size()) {
             fuse_reply_buf(request, nullptr, 0);
         } else if (snapshot->text) {
-            const std::string_view slice = std::string_view(*snapshot->text).substr(offset, size);
-            fuse_reply_buf(request, slice.data(), slice.size());
+            reply_with_text(request, *snapshot->text, size, offset);
         } else {
             reply_with_children(request, id, *snapshot->children, size, offset);
         }
+    });
+}
+
+// For a private mapping, which FUSE cannot refuse, and for sendfile(). Both go by the inode's size and
+// share its pages, so they are served only where neither can belong to another snapshot.
+void Filesystem::read_pages(fuse_req_t request, NodeId id, std::size_t size, std::uint64_t offset,
+                            Handle handle) {
+    requests_.serve(request, [=, this](View& view) {
+        const KnownNode& known = nodes_.find(view, id);
+        OpenFile* file = files_.find(handle);
+        const auto agrees = [&](const OpenFile* other) {
+            return other == file ||
+                   (known.node.behaviour->kind == Kind::table && other->snapshot.has_text_of(file->snapshot));
+        };
+        if (file == nullptr || !file->snapshot || file->snapshot.size() != known.told_size ||
+            !std::ranges::all_of(files_.all_on(id), agrees)) {
+            throw Error(EINVAL, "the page cache cannot hold this snapshot");
+        }
+        file->paged = true;
+        reply_with_text(request, *file->snapshot.text, size, offset);
     });
 }
 
@@ -261,7 +306,8 @@ void Filesystem::reply_with_children(fuse_req_t request, NodeId id, const std::v
         entry.attr.st_ino = raw(id);
         entry.attr.st_mode = S_IFDIR;
         if (child.behaviour != nullptr) {  // unlike "." and ".."
-            entry = metadata_.of_listed(nodes_.remember(NodeTable::id_of(id, child), child));
+            const NodeId child_id = NodeTable::id_of(id, child);
+            entry = metadata_.of_listed(nodes_.count_lookup(child_id, child), files_.newest_on(child_id));
         }
         used += fuse_add_direntry_plus(request, &buffer[used], size - used, child.name.c_str(), &entry,
                                        static_cast<off_t>(offset + 1));

@@ -32,14 +32,26 @@ std::uint64_t last_size_or_page(const KnownNode& known) {
 Metadata::Metadata(const Settings& settings)
     : settings_(settings), owner_(geteuid()), group_(getegid()), started_(wall_clock()) {}
 
-fuse_entry_param Metadata::of_closed(KnownNode& known) const {
-    known.told_time = wall_clock();
-    return of_open(known, known.node.behaviour->kind == Kind::table ? last_size_or_page(known) : page_size);
+fuse_entry_param Metadata::of_named(KnownNode& known, const OpenFile* file) const {
+    const bool table = known.node.behaviour->kind == Kind::table;
+    return of_present(known, file, table ? last_size_or_page(known) : page_size);
 }
 
-fuse_entry_param Metadata::of_listed(KnownNode& known) const {
+fuse_entry_param Metadata::of_listed(KnownNode& known, const OpenFile* file) const {
+    return of_present(known, file, last_size_or_page(known));
+}
+
+fuse_entry_param Metadata::of_present(KnownNode& known, const OpenFile* file,
+                                      std::uint64_t closed_size) const {
     known.told_time = wall_clock();
-    return of_open(known, last_size_or_page(known));
+    if (file == nullptr) {
+        return of_open(known, closed_size);
+    }
+    fuse_entry_param entry = of_open(known, file->snapshot ? file->snapshot.size() : page_size);
+    if (!file->snapshot) {
+        entry.attr_timeout = 0;  // the opener's fstat must still come to us
+    }
+    return entry;
 }
 
 fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
@@ -50,12 +62,12 @@ fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
 
     fuse_entry_param entry{};
     entry.ino = raw(known.id);
-    entry.entry_timeout = seconds_valid(node.lifetime);
+    entry.entry_timeout = known.id == NodeTable::original_of(known.id) ? seconds_valid(node.lifetime) : 0;
     entry.attr_timeout = kind == Kind::table ? 0
                                              : seconds_valid(kind == Kind::value ? tree::Lifetime::structural
                                                                                  : tree::Lifetime::fixed);
     struct stat& status = entry.attr;
-    status.st_ino = entry.ino;
+    status.st_ino = raw(NodeTable::original_of(known.id));
     status.st_mode = type_of(kind) |
                      (settings_.read_only && regular ? node.permissions & ~mode_t{0222} : node.permissions);
     status.st_nlink = 1;  // for a directory: "unknown", so that find does not count on it

@@ -5,11 +5,13 @@
 namespace rdmafs::fuse {
 namespace {
 
-// The top of an id says which device's directory to walk; all ones stands for no device.
+// From the top, an id has its alias's number, a scope and a hash. The scope says which devices'
+// directories to walk; all ones stands for no device.
 constexpr unsigned hash_bits = 44;
-constexpr std::uint64_t no_device = (std::uint64_t{1} << (63 - hash_bits)) - 1;
-
-constexpr std::size_t max_idle_nodes = 65536;
+constexpr unsigned scope_bits = 10;
+constexpr unsigned alias_shift = hash_bits + scope_bits;
+constexpr std::uint64_t no_device = (std::uint64_t{1} << scope_bits) - 1;
+static_assert(NodeTable::aliases == ~std::uint64_t{0} >> alias_shift);
 
 std::uint64_t scope_of(NodeId id) {
     return id == NodeId::root ? no_device : raw(id) >> hash_bits;
@@ -37,6 +39,14 @@ NodeId NodeTable::id_of(NodeId parent, const tree::Node& node) {
     return NodeId{scope << hash_bits | hash >> (64 - hash_bits)};
 }
 
+NodeId NodeTable::alias_of(NodeId id, std::uint64_t number) {
+    return NodeId{(number % aliases + 1) << alias_shift | raw(original_of(id))};
+}
+
+NodeId NodeTable::original_of(NodeId id) {
+    return NodeId{raw(id) & ~(aliases << alias_shift)};
+}
+
 KnownNode& NodeTable::remember(NodeId id, const tree::Node& node) {
     KnownNode& known = known_[id];
     known.id = id;
@@ -45,9 +55,20 @@ KnownNode& NodeTable::remember(NodeId id, const tree::Node& node) {
     return known;
 }
 
-void NodeTable::forget(NodeId id) {
-    known_.erase(id);
-    counts_.nodes = known_.size();
+KnownNode& NodeTable::count_lookup(NodeId id, const tree::Node& node) {
+    KnownNode& known = remember(id, node);
+    ++known.lookups;
+    return known;
+}
+
+// The kernel also returns the lookups that an earlier serving process answered.
+void NodeTable::forget(NodeId id, std::uint64_t lookups) {
+    if (const auto known = known_.find(id); known != known_.end() && known->second.lookups > lookups) {
+        known->second.lookups -= lookups;
+    } else {
+        known_.erase(id);
+        counts_.nodes = known_.size();
+    }
 }
 
 KnownNode& NodeTable::find(View& view, NodeId id) {
@@ -57,18 +78,19 @@ KnownNode& NodeTable::find(View& view, NodeId id) {
     if (id == NodeId::root) {
         return remember(id, tree::root());
     }
+    const NodeId original = original_of(id);
     Tally tally;
-    if (!passed_.contains(id)) {
+    if (!passed_.contains(original)) {
         view.state.note_activity();
         try {
-            walk(view, NodeId::root, tree::root(), id, tally);
+            walk(view, NodeId::root, tree::root(), original, tally);
         } catch (const Pending&) {
-            if (!passed_.contains(id)) {
+            if (!passed_.contains(original)) {
                 throw;
             }
         }
     }
-    const auto passed = passed_.find(id);
+    const auto passed = passed_.find(original);
     tally.fail_unless(passed != passed_.end());
     if (passed == passed_.end()) {
         throw Error(ENOENT, "the file has gone");
@@ -91,14 +113,6 @@ void NodeTable::walk(View& view, NodeId directory_id, const tree::Node& director
             walk(view, id, child, wanted, tally);
         }
     });
-}
-
-void NodeTable::shrink() {
-    passed_ = {};
-    if (known_.size() > max_idle_nodes) {
-        known_ = {};
-        counts_.nodes = 0;
-    }
 }
 
 }  // namespace rdmafs::fuse

@@ -56,7 +56,19 @@ OpenFile& OpenFiles::open(NodeId node, const tree::Caller& opener, std::optional
     publish_counts();
     const Handle handle = inherited ? *inherited : Handle{++memory_.handles_issued};
     by_opener_[{opener.thread, node}] = handle;
+    by_node_.emplace(node, handle);
     return files_[handle] = {handle, node, opener};
+}
+
+OpenFile& OpenFiles::open_holding(NodeId node, const tree::Caller& opener, Snapshot snapshot) {
+    OpenFile& file = open(node, opener);
+    try {
+        hold(file, std::move(snapshot));
+    } catch (const Error&) {
+        close(file.handle);
+        throw;
+    }
+    return file;
 }
 
 void OpenFiles::close(Handle handle) {
@@ -73,6 +85,7 @@ void OpenFiles::close(Handle handle) {
         accounts_.erase(file->opener.user);
     }
     --everyone_.files;
+    by_node_.erase({file->node, handle});
     files_.erase(handle);
     publish_counts();
 }
@@ -85,6 +98,20 @@ OpenFile* OpenFiles::find(Handle handle) {
 OpenFile* OpenFiles::opened_by(ThreadId thread, NodeId node) {
     const auto found = by_opener_.find({thread, node});
     return found == by_opener_.end() ? nullptr : find(found->second);
+}
+
+const OpenFile* OpenFiles::newest_on(NodeId node) const {
+    auto entry = by_node_.upper_bound({node, Handle{~std::uint64_t{0}}});
+    return entry != by_node_.begin() && (--entry)->first == node ? &files_.at(entry->second) : nullptr;
+}
+
+std::vector<const OpenFile*> OpenFiles::all_on(NodeId node) const {
+    std::vector<const OpenFile*> found;
+    for (auto entry = by_node_.lower_bound({node, Handle{}}); entry != by_node_.end() && entry->first == node;
+         ++entry) {
+        found.push_back(&files_.at(entry->second));
+    }
+    return found;
 }
 
 void OpenFiles::hold(OpenFile& file, Snapshot snapshot) {

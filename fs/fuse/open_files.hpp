@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "fs/fuse/node_table.hpp"
 #include "fs/fuse/session_memory.hpp"
@@ -16,6 +18,9 @@ struct Snapshot {
 
     explicit operator bool() const { return text || children; }
     [[nodiscard]] std::uint64_t size() const { return text ? text->size() : children->size(); }
+    [[nodiscard]] bool has_text_of(const Snapshot& other) const {
+        return text && other.text && (text == other.text || *text == *other.text);
+    }
 };
 
 struct OpenFile {
@@ -25,6 +30,7 @@ struct OpenFile {
     Snapshot snapshot;
     TimePoint taken;
     bool unread = true;  // the snapshot was taken for open() or fstat(), and is still to be read
+    bool paged = false;  // the snapshot is in the page cache, for mmap() or sendfile()
 };
 
 // The open files, and what they cost each user. Past a limit, open() or read() is refused at once.
@@ -41,11 +47,14 @@ public:
 
     // `inherited` is the handle of a file that was opened under an earlier serving process.
     OpenFile& open(NodeId node, const tree::Caller& opener, std::optional<Handle> inherited = std::nullopt);
+    OpenFile& open_holding(NodeId node, const tree::Caller& opener, Snapshot snapshot);
     void close(Handle handle);
 
     OpenFile* find(Handle handle);
     // The file that this thread opened last on this node, if it is still open.
     OpenFile* opened_by(ThreadId thread, NodeId node);
+    [[nodiscard]] const OpenFile* newest_on(NodeId node) const;
+    [[nodiscard]] std::vector<const OpenFile*> all_on(NodeId node) const;
 
     void hold(OpenFile& file, Snapshot snapshot);
     void release_snapshot(OpenFile& file);
@@ -72,6 +81,7 @@ private:
     Limits limits_;
     std::unordered_map<Handle, OpenFile> files_;
     std::map<std::pair<ThreadId, NodeId>, Handle> by_opener_;
+    std::set<std::pair<NodeId, Handle>> by_node_;
     std::unordered_map<uid_t, Account> accounts_;
     Account everyone_;
 };

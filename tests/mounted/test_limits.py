@@ -1,7 +1,9 @@
 """Large hosts are served whole, and no user can make the server grow without bound."""
 
 import contextlib
+import os
 import subprocess
+import time
 
 from mounted import bundles
 from mounted.common import AS_NOBODY, PORT
@@ -91,6 +93,18 @@ def test_the_log_folds_repeats_and_keeps_only_the_newest_lines(tree):
 def test_144_devices(sim):
     tree = sim("devices=141")
     assert len(tree.list("devices")) == len({row["DEV"] for row in tree.table("links")}) == 144
+
+
+def test_a_sweep_keeps_the_nodes_that_the_kernel_knows(saved, bundle):
+    files = 70000
+    bundles.save(bundle, bundles.device("hca", **{f"{folder}/0": 0 for folder in range(70)}))
+    for folder in range(70):
+        for name in range(1, files // 70):
+            os.link(bundle / f"hca/{folder}/0", bundle / f"hca/{folder}/{name}")
+    tree = saved(bundle, "ttl=250ms")
+    run("find", tree / "devices")
+    time.sleep(2.5)  # the cache expires and is swept
+    assert tree.stats()["nodes"] > files
 
 
 def test_130000_qps(sim):
