@@ -15,6 +15,8 @@ ADAPTERS = ["lab_0", "lab_1", "lab_2"]
 SOFT_ROCE = "mthca0"
 DEVICES = [*ADAPTERS, SOFT_ROCE]
 SWITCHES = Path("/sys/module/labhca/parameters")
+# What the switches call lab_pf, lab_switch, and all of lab_vf0, lab_vf1, ... together.
+PHYSICAL_FUNCTION, SWITCHDEV, VIRTUAL_FUNCTIONS = 1000, 1001, 1002
 
 
 def load_adapters():
@@ -47,19 +49,34 @@ def replug(adapter):
 
 
 @contextlib.contextmanager
-def with_ipoib(adapter, guids=True):
-    """The adapter is registered anew with verbs, so that the kernel's own clients settle on it."""
-    run("modprobe", "ib_ipoib")
+def with_verbs(adapter, qps=0, stride=1):
+    """The adapter is registered anew with verbs, so that the kernel's own clients settle on it.
+
+    It then has QP 0 and QP 1 on each port, a CM id for each wildcard listener, and `qps` RC QPs.
+    """
     try:
-        with switched("verbs", adapter), switched("no_guid", -1 if guids else adapter):
+        with switched("verbs", adapter), switched("qps", qps), switched("qp_stride", stride):
             replug(adapter)
             yield
     finally:
         replug(adapter)
 
 
+@contextlib.contextmanager
+def with_ipoib(adapter, guids=True):
+    run("modprobe", "ib_ipoib")
+    # The GUIDs must be back before the adapter is registered again.
+    with contextlib.ExitStack() as stack, switched("no_guid", -1 if guids else adapter):
+        stack.enter_context(with_verbs(adapter))
+        yield
+
+
 def counter_queries():
     return int(read_text(SWITCHES / "queries"))
+
+
+def qp_queries():
+    return int(read_text(SWITCHES / "qp_queries"))
 
 
 def port_queries():

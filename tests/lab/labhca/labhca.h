@@ -1,7 +1,51 @@
 #pragma once
 
+#include <linux/pci.h>
 #include <rdma/ib_verbs.h>
 
+/* A switch names lab_N by N, and the other devices by these. All virtual functions share one. */
+enum { PHYSICAL_FUNCTION = 1000, SWITCHDEV = 1001, VIRTUAL_FUNCTIONS = 1002 };
+
+struct adapter {
+    struct ib_device ib;
+    struct list_head link;
+    int number;
+    int serial; /* unique; GUIDs, LIDs and counters derive from it */
+    bool leaving;
+
+    atomic_t qps_made;
+    struct ib_pd *pd;
+    struct ib_cq *cq;
+    struct lab_qp *held;
+};
+
+static inline struct adapter *adapter_of(struct ib_device *device) {
+    return container_of(device, struct adapter, ib);
+}
+
+static inline int number_of(struct ib_device *device) {
+    return adapter_of(device)->number;
+}
+
+/* adapter.c. Registering takes the adapter over, even if it fails or the adapter is NULL. */
+struct adapter *labhca_new_adapter(int number, int serial, u32 ports, struct pci_dev *function);
+int labhca_register(struct adapter *adapter, const char *name);
+void labhca_remove(int number);
+
+/* firmware.c */
+enum query { COUNTER_QUERY, PORT_QUERY, QP_QUERY, CM_QUERY };
+int labhca_ask_firmware(struct ib_device *device, enum query query);
+
+/* lender.c */
 extern struct ib_client labhca_lender;
 
+/* sriov.c */
+void labhca_remove_functions(void);
+
+/* switchdev.c */
+void labhca_remove_switchdev(void);
+
+/* verbs.c */
 void labhca_add_verbs(struct ib_device *device);
+int labhca_hold_qps(struct adapter *adapter);
+void labhca_release_qps(struct adapter *adapter);

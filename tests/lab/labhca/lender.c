@@ -2,6 +2,7 @@
  * Lends every Soft-RoCE device what otherwise only mlx5 and its like have: per-QP counters, where
  * value i of counter N reads 1000 * N + i, and on request a driver's details and MR statistics.
  */
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <net/netlink.h>
 #include <rdma/rdma_counter.h>
@@ -11,9 +12,15 @@
 #include "labhca.h"
 
 static bool details;
+static unsigned int bound_delay_us;
+static unsigned long bound_queries;
 
 module_param(details, bool, 0644);
 MODULE_PARM_DESC(details, "whether Soft-RoCE's QPs have driver details, and its MRs statistics");
+module_param(bound_delay_us, uint, 0644);
+MODULE_PARM_DESC(bound_delay_us, "cost of asking one bound counter; a port's counters ask them all");
+module_param(bound_queries, ulong, 0644);
+MODULE_PARM_DESC(bound_queries, "queries of bound counters so far; approximate under concurrency");
 
 static atomic_t last_counter_id;
 
@@ -26,6 +33,9 @@ static int counter_update_stats(struct rdma_counter *counter)
 {
 	int i;
 
+	bound_queries++;
+	if (bound_delay_us)
+		usleep_range(bound_delay_us, bound_delay_us + 1);
 	for (i = 0; i < counter->stats->num_counters; i++)
 		counter->stats->value[i] = 1000 * counter->id + i;
 	return 0;

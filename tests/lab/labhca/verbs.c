@@ -2,7 +2,9 @@
  * Just enough verbs for the kernel's own clients to settle on an adapter: ib_mad makes QP 0 and
  * QP 1 on each port, and ib_ipoib its interfaces. Objects can be made, but nothing can be sent.
  */
+#include <linux/module.h>
 #include <linux/version.h>
+#include <rdma/rdma_cm.h>
 
 #include "labhca.h"
 
@@ -27,9 +29,17 @@ struct lab_ah {
 struct lab_qp {
 	struct ib_qp ib;
 	enum ib_qp_state state;
+	struct lab_qp *next_held;
 };
 
-static atomic_t last_qp_number = ATOMIC_INIT(0x47);
+#define FIRST_QP_NUMBER 0x48
+
+static unsigned int qps, qp_stride = 1;
+
+module_param(qps, uint, 0644);
+MODULE_PARM_DESC(qps, "how many RC QPs the adapter with verbs holds when it is next registered");
+module_param(qp_stride, uint, 0644);
+MODULE_PARM_DESC(qp_stride, "distance from one QP number to the next");
 
 static int keep_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
@@ -72,7 +82,8 @@ static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_u
 	if (attr->qp_type == IB_QPT_SMI || attr->qp_type == IB_QPT_GSI)
 		qp->qp_num = attr->qp_type == IB_QPT_GSI;
 	else
-		qp->qp_num = atomic_inc_return(&last_qp_number);
+		qp->qp_num = FIRST_QP_NUMBER +
+			     qp_stride * atomic_fetch_inc(&adapter_of(qp->device)->qps_made);
 	return 0;
 }
 
@@ -88,7 +99,12 @@ static int query_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 {
 	*attr = (struct ib_qp_attr){ .qp_state = container_of(qp, struct lab_qp, ib)->state };
 	*init = (struct ib_qp_init_attr){ .qp_type = qp->qp_type };
-	return 0;
+	return labhca_ask_firmware(qp->device, QP_QUERY);
+}
+
+static int fill_res_cm_id_entry(struct sk_buff *message, struct rdma_cm_id *id)
+{
+	return labhca_ask_firmware(id->device, CM_QUERY);
 }
 
 static int destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
@@ -136,6 +152,7 @@ static const struct ib_device_ops verbs_ops = {
 	.destroy_ah = destroy_ah,
 	.destroy_cq = destroy_cq,
 	.destroy_qp = destroy_qp,
+	.fill_res_cm_id_entry = fill_res_cm_id_entry,
 	.get_dma_mr = get_dma_mr,
 	.modify_qp = modify_qp,
 	.poll_cq = poll_cq,
@@ -154,4 +171,46 @@ void labhca_add_verbs(struct ib_device *device)
 {
 	device->num_comp_vectors = 1;
 	ib_set_device_ops(device, &verbs_ops);
+}
+
+/* No program can open these adapters, so the driver makes the QPs itself. */
+int labhca_hold_qps(struct adapter *adapter)
+{
+	struct ib_qp_attr on_port_1 = { .qp_state = IB_QPS_INIT, .port_num = 1 };
+	struct ib_qp_init_attr shape = { .qp_type = IB_QPT_RC };
+	struct ib_cq_init_attr depth = { .cqe = 1 };
+	int i, error = 0;
+
+	if (!qps)
+		return 0;
+	adapter->pd = ib_alloc_pd(&adapter->ib, 0);
+	adapter->cq = ib_create_cq(&adapter->ib, NULL, NULL, NULL, &depth);
+	if (IS_ERR(adapter->pd) || IS_ERR(adapter->cq))
+		return -ENOMEM;
+	shape.send_cq = shape.recv_cq = adapter->cq;
+	for (i = 0; !error && i < qps; i++) {
+		struct ib_qp *qp = ib_create_qp(adapter->pd, &shape);
+		struct lab_qp *held = container_of(qp, struct lab_qp, ib);
+
+		if (IS_ERR(qp))
+			return PTR_ERR(qp);
+		held->next_held = adapter->held;
+		adapter->held = held;
+		error = ib_modify_qp(qp, &on_port_1, IB_QP_STATE | IB_QP_PORT);
+	}
+	return error;
+}
+
+void labhca_release_qps(struct adapter *adapter)
+{
+	struct lab_qp *qp;
+
+	while ((qp = adapter->held)) {
+		adapter->held = qp->next_held;
+		ib_destroy_qp(&qp->ib);
+	}
+	if (!IS_ERR_OR_NULL(adapter->cq))
+		ib_destroy_cq(adapter->cq);
+	if (!IS_ERR_OR_NULL(adapter->pd))
+		ib_dealloc_pd(adapter->pd);
 }
