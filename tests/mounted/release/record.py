@@ -171,7 +171,7 @@ def print_record(root):
     tops = [root, *(root / name for name in HIDDEN)]
     paths = sorted({*HIDDEN, *(str(path.relative_to(root)) for top in tops for path in top.rglob("*"))})
     first = {path: lines_in(root, path) for path in paths}
-    time.sleep(5)  # long enough for the slowest counter to move
+    time.sleep(30)  # long enough for the slowest counter to move
     for path in paths:
         lines = steady_lines(path, first[path], lines_in(root, path))
         text = f" = {lines[0]}".rstrip() if len(lines) == 1 else "".join(f"\n  {line}" for line in lines)
