@@ -5,7 +5,6 @@
 namespace rdmafs::fuse {
 namespace {
 
-constexpr std::chrono::seconds kept_snapshot_life{1};
 constexpr std::chrono::minutes longest_detour{1};
 
 // A value's text is seldom known when it is opened, so its readers share until one uses the page cache.
@@ -49,7 +48,7 @@ std::optional<Snapshot> Detours::end(NodeId id, const tree::Caller& opener, Time
     const auto [reservation, begun] = detour.mapped();
     std::optional<Snapshot> kept;
     if (NodeTable::original_of(reservation->node) == NodeTable::original_of(id)) {
-        kept = now - begun < kept_snapshot_life ? reservation->snapshot : Snapshot{};
+        kept = now - begun < longest_detour ? reservation->snapshot : Snapshot{};
     }
     files_.close(reservation->handle);
     return kept;
