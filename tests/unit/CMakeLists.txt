@@ -38,3 +38,4 @@ endif()
 target_compile_definitions(unit-tests PRIVATE RDMAFS_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 
 add_test(NAME unit-tests COMMAND unit-tests)
+set_tests_properties(unit-tests PROPERTIES LABELS quick)
