@@ -1,11 +1,12 @@
 """Rows about FUSE and memory, measured on this machine with a simulated kernel."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from .harness import Mount, Timer, background, interleave, memory, mounted, pinned, require, run, timed, words
-from .results import Result, megabytes, rounded, seconds, within
+from .results import Result, megabytes, rounded, seconds, summary, within
 
 
 def counter_directories(mount: Mount) -> list[Path]:
@@ -77,17 +78,22 @@ def cpus_awake() -> Iterator[None]:
         yield
 
 
-def latency(repeats: int) -> Result:
-    with mounted(simulate=["ids=107000", "churn"]) as mount, cpus_awake():
-        value = min(mount.path.glob("devices/*/node_guid"))
-        probes = [run("bench-latency-probe", value, mount.path / "cm", 4) for _ in range(repeats)]
+def probe_latency(
+    mount: Mount, repeats: int, table: str, *arguments: int
+) -> Callable[[str, int], list[float]]:
+    """Runs bench-latency-probe. The result gives one figure of each run, by its line and position."""
+    value = min(mount.path.glob("devices/*/node_guid"))
+    with cpus_awake():
+        probes = [run("bench-latency-probe", value, mount.path / table, *arguments) for _ in range(repeats)]
     reports = [
         {name: rest for name, *rest in map(str.split, probe.decode().splitlines())} for probe in probes
     ]
+    return lambda line, position: [float(report[line][position]) for report in reports]
 
-    def figures(line: str, position: int) -> list[float]:
-        return [float(report[line][position]) for report in reports]
 
+def latency(repeats: int) -> Result:
+    with mounted(simulate=["ids=107000", "churn"]) as mount:
+        figures = probe_latency(mount, repeats, "cm", 4)
     size = min(figures("bytes", 0))
     require(size > 14.9e6, f"the table has only {megabytes(size)}")
     return within(
@@ -97,6 +103,27 @@ def latency(repeats: int) -> Result:
         5,
         f"A sample is about {median(figures('busy', 0)):.0f} reads, one every 500 µs. The longest took "
         f"{seconds(max(figures('busy', 2)))}, and {seconds(max(figures('idle', 2)))} when idle.",
+    )
+
+
+def crowd(repeats: int) -> Result:
+    readers, devices, limit = 200, 160, 0.1
+    with mounted(simulate=[f"devices={devices - 3}"]) as mount:  # The simulator starts with three.
+        require(len(list(mount.path.glob("devices/*"))) == devices, f"there are not {devices} devices")
+        figures = probe_latency(mount, repeats, "metrics/rdma.prom", 2, readers)
+        metrics = (mount.path / "metrics/rdma.prom").read_text()
+    readable = re.findall(r"^rdma_device_readable\{.*\} 1$", metrics, re.MULTILINE)
+    require(len(readable) == devices, f"only {len(readable)} devices are readable")
+    busy, idle = figures("busy", 2), figures("idle", 2)
+    return Result(
+        f"Longest small read while {readers} readers take `metrics/rdma.prom` of {devices} devices",
+        summary(busy),
+        f"when idle: {summary(idle)}",
+        "",
+        f"always under {seconds(limit)}",
+        max(busy) < limit,
+        f"The file has {megabytes(len(metrics))}. "
+        f"The 99th percentile is {seconds(median(figures('busy', 1)))}.",
     )
 
 

@@ -29,6 +29,7 @@ IN_GUEST: dict[str, Row] = {
 ON_HOST: dict[str, Row] = {
     "grep": fuse_rows.cached_grep,
     "latency": fuse_rows.latency,
+    "crowd": fuse_rows.crowd,
     "file-sweep": fuse_rows.file_sweep,
     "memory": fuse_rows.large_tables,
 }

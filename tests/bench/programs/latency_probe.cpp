@@ -1,11 +1,13 @@
-// bench-latency-probe VALUE TABLE ROUNDS: opens, reads and closes the small file VALUE at a steady pace,
-// while the mount is by turns idle and producing TABLE. Prints, for "idle" and for "busy", the number of
-// reads, their 99th percentile and the longest, in seconds; then the table's size.
+// bench-latency-probe VALUE TABLE ROUNDS [READERS]: opens, reads and closes the small file VALUE at a steady
+// pace, while the mount is by turns idle and producing TABLE, or serving all of it to READERS at once.
+// Prints, for "idle" and for "busy", the number of reads, their 99th percentile and the longest, in seconds;
+// then the table's size.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <latch>
 #include <thread>
 
 #include "program.h"
@@ -46,8 +48,27 @@ void report(const char* name, Times& times) {
                            Seconds(times[times.size() * 99 / 100]).count(), Seconds(times.back()).count()));
 }
 
+// The first bytes arrive once the whole table has been fetched and rendered.
+void produce(const std::string& table) {
+    bench::require(!bench::OpenFile(table).next().empty(), "the table is empty");
+}
+
+void read_in_a_crowd(const std::string& table, int count) {
+    std::latch start(count);
+    std::vector<std::future<void>> readers(static_cast<size_t>(count));
+    for (auto& reader : readers) {
+        reader = std::async(std::launch::async, [&] {
+            start.arrive_and_wait();
+            bench::require(bench::OpenFile(table).rest().ends_with('\n'), "the table is cut short");
+        });
+    }
+    for (auto& reader : readers) {
+        reader.get();
+    }
+}
+
 void measure(const bench::Arguments& arguments) {
-    bench::require(arguments.size() == 3, "usage: VALUE TABLE ROUNDS");
+    bench::require(arguments.size() == 3 || arguments.size() == 4, "usage: VALUE TABLE ROUNDS [READERS]");
     const std::string& value = arguments[0];
     const std::string& table = arguments[1];
     const std::string expected = bench::OpenFile(value).rest();
@@ -58,11 +79,11 @@ void measure(const bench::Arguments& arguments) {
         const auto end = Clock::now() + idle_phase;
         probe(value, expected, idle, [&] { return Clock::now() >= end; });
 
-        // The first bytes arrive once the whole table has been fetched and rendered.
-        const auto first_bytes =
-            std::async(std::launch::async, [&] { return bench::OpenFile(table).next(); }).share();
-        probe(value, expected, busy, [&] { return first_bytes.wait_for(0s) == std::future_status::ready; });
-        bench::require(!first_bytes.get().empty(), "the table is empty");
+        auto load = arguments.size() == 3
+                        ? std::async(std::launch::async, produce, table)
+                        : std::async(std::launch::async, read_in_a_crowd, table, std::stoi(arguments[3]));
+        probe(value, expected, busy, [&] { return load.wait_for(0s) == std::future_status::ready; });
+        load.get();
     }
     report("idle", idle);
     report("busy", busy);
