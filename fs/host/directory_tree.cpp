@@ -17,13 +17,6 @@ namespace {
 // Far above any file of sysfs; only a saved tree can hold a larger one.
 constexpr std::size_t max_file_size = std::size_t{16} << 20U;
 
-std::optional<std::string> read_link(int directory, const std::string& path) {
-    std::array<char, PATH_MAX> text{};
-    const ssize_t length = readlinkat(directory, path.c_str(), text.data(), text.size());
-    return length < 0 ? std::nullopt
-                      : std::optional(std::string(text.data(), static_cast<std::size_t>(length)));
-}
-
 // Nothing for what has gone meanwhile, and for pipes, sockets and devices.
 std::optional<FileInfo> describe(int directory, const std::string& name) {
     struct stat status {};
@@ -42,18 +35,19 @@ std::optional<FileInfo> describe(int directory, const std::string& name) {
 
 }  // namespace
 
-DirectoryTree::DirectoryTree(const std::string& root, std::string pinned)
-    : root_(checked(::open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root)),
-      pinned_path_(std::move(pinned)),
-      pinned_(pinned_path_.empty() ? UniqueFd() : open(pinned_path_, O_PATH | O_DIRECTORY)) {}
-
-UniqueFd DirectoryTree::open(const std::string& path, int flags) const {
-    return UniqueFd(
-        openat(root_.get(), path.empty() ? "." : path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+std::optional<std::string> read_link(int directory, const std::string& path) {
+    std::array<char, PATH_MAX> text{};
+    const ssize_t length = readlinkat(directory, path.c_str(), text.data(), text.size());
+    return length < 0 ? std::nullopt
+                      : std::optional(std::string(text.data(), static_cast<std::size_t>(length)));
 }
 
-std::optional<std::vector<FileInfo>> DirectoryTree::list(const std::string& path) const {
-    UniqueFd fd = open(path, O_RDONLY | O_DIRECTORY);
+UniqueFd open_at(int directory, const std::string& path, int flags) {
+    return UniqueFd(
+        openat(directory, path.empty() ? "." : path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::string& path) {
     if (!fd && (errno == ENOENT || errno == ENOTDIR)) {
         return std::nullopt;
     }
@@ -78,9 +72,7 @@ std::optional<std::vector<FileInfo>> DirectoryTree::list(const std::string& path
     return files;
 }
 
-std::string DirectoryTree::read(const std::string& path) const {
-    const UniqueFd file = open(path, O_RDONLY);
-    checked(file.get(), path);
+std::string read_to_end(const UniqueFd& file, const std::string& path) {
     std::string bytes;
     std::array<char, 1024> buffer{};
     while (const ssize_t length = checked(::read(file.get(), buffer.data(), buffer.size()), path)) {
@@ -92,8 +84,21 @@ std::string DirectoryTree::read(const std::string& path) const {
     return bytes;
 }
 
+DirectoryTree::DirectoryTree(const std::string& root, std::string pinned)
+    : root_(checked(::open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root)),
+      pinned_path_(std::move(pinned)),
+      pinned_(pinned_path_.empty() ? UniqueFd() : open_at(root_.get(), pinned_path_, O_PATH | O_DIRECTORY)) {}
+
+std::optional<std::vector<FileInfo>> DirectoryTree::list(const std::string& path) const {
+    return list_directory(open_at(root_.get(), path, O_RDONLY | O_DIRECTORY), path);
+}
+
+std::string DirectoryTree::read(const std::string& path) const {
+    return read_to_end(UniqueFd(checked(open_at(root_.get(), path, O_RDONLY).release(), path)), path);
+}
+
 void DirectoryTree::write(const std::string& path, std::string_view bytes) const {
-    const UniqueFd file = open(path, O_WRONLY | O_NOFOLLOW);
+    const UniqueFd file = open_at(root_.get(), path, O_WRONLY | O_NOFOLLOW);
     checked(file.get(), path);
     checked(::write(file.get(), bytes.data(), bytes.size()), path);
 }

@@ -5,6 +5,14 @@
 
 namespace rdmafs {
 
+// An empty path is the directory itself. It never waits, and sets errno if it fails.
+UniqueFd open_at(int directory, const std::string& path, int flags);
+// Nothing if the path is no link.
+std::optional<std::string> read_link(int directory, const std::string& path);
+// Takes the result of open_at(), with its errno, and answers as FileTree::list(). `path` is for errors.
+std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::string& path);
+std::string read_to_end(const UniqueFd& file, const std::string& path);
+
 // The kernel's sysfs or procfs. The root is opened at once, and links are followed by their text, so
 // that whatever is mounted there later, rdmafs itself included, is never read.
 class DirectoryTree : public FileTree {
@@ -17,11 +25,8 @@ public:
     void write(const std::string& path, std::string_view bytes) const override;
     [[nodiscard]] std::optional<std::string> follow(const std::string& path) const override;
 
-    // Nothing if the path is no link.
-    [[nodiscard]] std::optional<std::string> link_text(const std::string& path) const;
-
 private:
-    [[nodiscard]] UniqueFd open(const std::string& path, int flags) const;
+    [[nodiscard]] std::optional<std::string> link_text(const std::string& path) const;
 
     UniqueFd root_;
     std::string pinned_path_;

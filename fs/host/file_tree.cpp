@@ -7,7 +7,7 @@ namespace rdmafs {
 
 std::optional<std::string> FileTree::try_read(const std::string& path) const {
     try {
-        return read(path);
+        return read_public(path);
     } catch (const Error&) {
         return std::nullopt;
     }

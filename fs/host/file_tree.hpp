@@ -18,6 +18,9 @@ struct FileInfo {
     std::string link_text;
 };
 
+// Who can read a mount.
+enum class Audience { owner, everyone };
+
 // A sysfs or a procfs: real, saved or simulated. Paths are relative to its root. Any thread may call.
 class FileTree {
 public:
@@ -26,11 +29,14 @@ public:
     // Sorted by name. Nothing if there is no such directory.
     [[nodiscard]] virtual std::optional<std::vector<FileInfo>> list(const std::string& path) const = 0;
     [[nodiscard]] virtual std::string read(const std::string& path) const = 0;
+    // For a value that every reader of the mount will see, as in a table. It fails with EACCES if some of
+    // them could not read the file itself.
+    [[nodiscard]] virtual std::string read_public(const std::string& path) const { return read(path); }
     virtual void write(const std::string& path, std::string_view bytes) const = 0;
     // Where a link leads, or the path itself if it is no link. Nothing if it leads out of the tree.
     [[nodiscard]] virtual std::optional<std::string> follow(const std::string& path) const = 0;
 
-    // Nothing if it cannot be read, for whatever reason.
+    // Nothing if read_public() fails, for whatever reason.
     [[nodiscard]] std::optional<std::string> try_read(const std::string& path) const;
 };
 

@@ -40,6 +40,6 @@ struct Host {
 Host kernel_host(const std::string& sysfs_root);
 Host demo_host(const std::shared_ptr<sim::Kernel>& kernel);
 Host demo_host();
-Host saved_host(const std::string& directory);
+Host saved_host(const std::string& directory, Audience audience);
 
 }  // namespace rdmafs

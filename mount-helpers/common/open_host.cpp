@@ -1,9 +1,12 @@
 #include "mount-helpers/common/open_host.hpp"
 
 #include <fmt/format.h>
+#include <linux/capability.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "mount-helpers/common/privileges.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -13,7 +16,9 @@ Host chosen_host(const MountOptions& options) {
     if (!options.demo) {
         return kernel_host(options.sysfs);
     }
-    return options.demo->empty() ? demo_host() : saved_host(*options.demo);
+    const bool shared = options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN));
+    return options.demo->empty() ? demo_host()
+                                 : saved_host(*options.demo, shared ? Audience::everyone : Audience::owner);
 }
 
 // From sysfs's directory, so that no device is asked.

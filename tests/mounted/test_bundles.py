@@ -1,14 +1,17 @@
 """--demo=DIR takes saved sysfs trees as people really save them."""
 
+import ctypes
 import os
+import threading
 
 import pytest
 
 from mounted.bundles import device, port, save, under
-from mounted.common import columns, contents, expect_refusal, unreadable
+from mounted.common import AS_NOBODY, columns, contents, expect_refusal, unreadable
 from support import prometheus
 from support.files import outcome
 from support.processes import attempt, run
+from support.tables import parse_table
 
 SLOT = "devices/pci0000:00/0000:3b:00.0"
 ADAPTER = device("mlx5_0", port(counters={"port_rcv_data": 5}, lid="0x1f"), board_id="MT_0000000223")
@@ -146,6 +149,65 @@ def test_a_link_that_leaves_the_bundle_is_not_followed(saved, bundle, scratch):
     following_links = attempt("grep", "-R", "", tree.root).stdout
     assert "MT_0000000223" in following_links
     assert "424242" not in following_links
+
+
+def test_a_link_swapped_in_during_a_read_is_not_followed(saved, bundle, scratch):
+    names = [f"counter_{number}" for number in range(100)]
+    outside = save(scratch / "outside", dict.fromkeys(names, 424242))
+    tree = saved(save(bundle, device("hca", port(hw_counters=dict.fromkeys(names, 171717)))))
+    (bundle / "link").symlink_to(outside)
+    pair = bytes(bundle / "link"), bytes(bundle / "hca/ports/1/hw_counters")
+    renameat2, at_cwd, exchange = ctypes.CDLL(None).renameat2, -100, 2
+    done = threading.Event()
+    results = set()
+
+    def swap():
+        while not done.is_set():
+            results.update(renameat2(at_cwd, pair[0], at_cwd, pair[1], exchange) for _ in range(2))
+
+    assert "171717" in tree.read("counters")
+    swapper = threading.Thread(target=swap)
+    swapper.start()
+    try:
+        leaks = sum("424242" in outcome(tree.read, "counters") for _ in range(200))
+    finally:
+        done.set()
+        swapper.join()
+    assert (leaks, results) == (0, {0})
+
+
+def save_with_one_private(bundle, name, mode):
+    files = {"device/numa_node": 7, "device/uevent": "PCI_SLOT_NAME=0000:3b:00.0"}
+    save(bundle, device("hca", port(lid="0x1f", hw_counters={"out_of_buffer": 424242}), **files))
+    run("chown", "-R", "nobody", bundle)
+    (bundle / name).chmod(mode)
+    return bundle
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "shown"),
+    [
+        ("", 0o700, "7"),
+        ("hca/device/numa_node", 0o640, "-"),
+        ("hca/device", 0o744, "-"),
+        ("hca", 0o700, "-"),
+    ],
+)
+def test_others_learn_a_value_only_if_the_saved_modes_allow_it(saved, bundle, name, mode, shown):
+    tree = saved(save_with_one_private(bundle, name, mode))
+    assert columns(tree.table("links"), "DEV NUMA") == [f"hca {shown}"]
+    file = "devices/hca/device/numa_node"
+    assert (attempt("cat", tree / file, **AS_NOBODY).stdout.strip() or "-") == shown
+    assert tree.value(file) == "7"
+
+
+def test_a_users_own_mount_shows_their_private_files(bundle, point):
+    save_with_one_private(bundle, "hca", 0o700)
+    run("chown", "nobody", point)
+    run("rdmafs", f"--demo={bundle}", point, **AS_NOBODY)
+    links = parse_table(run("cat", point / "links", **AS_NOBODY))
+    run("umount", point)
+    assert columns(links, "LID NUMA") == ["31 7"]
 
 
 def test_the_bundle_is_never_written_to(saved, bundle):

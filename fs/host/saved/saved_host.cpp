@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "fs/host/demo/socket.hpp"
 #include "fs/host/host.hpp"
 #include "fs/host/memory_tree.hpp"
+#include "fs/host/saved/saved_netlink.hpp"
 #include "fs/host/saved/saved_tree.hpp"
 #include "netlink/posix/error.hpp"
 
@@ -44,45 +44,39 @@ Found devices_in(const FileTree& tree, const std::string& directory, bool rightl
 }
 
 // Only sysfs is served, whatever else the bundle holds.
-std::string root_of_sysfs(const std::string& given) {
+std::shared_ptr<SavedTree> sysfs_in(const std::string& given, Audience audience) {
     // The class directory's links lead to its sibling devices/, which belongs to the bundle too.
     for (const std::string_view tail : {"/class/infiniband", "/class"}) {
         if (given.ends_with(tail) && given.size() > tail.size()) {
-            return given.substr(0, given.size() - tail.size());
+            return std::make_shared<SavedTree>(given.substr(0, given.size() - tail.size()), audience);
         }
     }
-    const SavedTree bundle(given);
-    return bundle.list(join_path("sys", infiniband_class))
-               ? join_path(given, bundle.follow("sys").value_or(""))
-               : given;
+    auto tree = std::make_shared<SavedTree>(given, audience);
+    if (tree->list(join_path("sys", infiniband_class))) {
+        tree->change_root("sys");
+    }
+    return tree;
 }
 
 }  // namespace
 
-Host saved_host(const std::string& directory) {
+Host saved_host(const std::string& directory, Audience audience) {
     std::error_code failure;
     const std::string given = std::filesystem::canonical(directory, failure);
     if (failure || !std::filesystem::is_directory(given, failure)) {
         throw Error(ENOTDIR, "--demo=" + directory +
                                  " is not a directory; give an unpacked copy of /sys/class/infiniband");
     }
-    const std::string root = root_of_sysfs(given);
-    const auto tree = std::make_shared<SavedTree>(root);
+    const auto tree = sysfs_in(given, audience);
     for (const std::string place : {"class/infiniband", "", "infiniband"}) {
         const auto [names, warnings] =
-            devices_in(*tree, place, !place.empty() || root.ends_with("/infiniband"));
+            devices_in(*tree, place, !place.empty() || tree->root_path().ends_with("/infiniband"));
         if (names.empty()) {
             continue;
         }
-        const auto kernel = std::make_shared<sim::Kernel>();
-        kernel->release = sim::Release::saved_sysfs;
-        for (const std::string& name : names) {
-            kernel->devices.push_back(
-                {{DeviceIndex{static_cast<std::uint32_t>(kernel->devices.size())}, name}});
-        }
         return {.kind = Host::Kind::saved,
                 .description = "demo: the sysfs tree saved in " + given + ", not this machine",
-                .rdma = sim::connector(kernel),
+                .rdma = saved_netlink(names),
                 .interfaces = [] { return std::vector<Interface>(); },
                 .sysfs = tree,
                 .proc = std::make_shared<MemoryTree>(),
