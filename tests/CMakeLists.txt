@@ -1,6 +1,6 @@
 option(RDMAFS_FUZZ "Build the fuzzer, which needs clang, in place of the unit tests" OFF)
 
-add_library(rdmafs-scenarios STATIC sim/faults.cpp sim/interposer.cpp sim/scenarios.cpp)
+add_library(rdmafs-scenarios STATIC sim/faults.cpp sim/interposer.cpp sim/scenarios.cpp sim/test_kernel.cpp)
 target_link_libraries(rdmafs-scenarios PUBLIC rdmafs-host)
 
 add_executable(rdmafs-sim sim/rdmafs_sim.cpp)

@@ -7,6 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "fs/host/status_message.hpp"
+
 namespace rdmafs::scenario {
 namespace {
 
@@ -46,7 +48,8 @@ public:
             return bytes.size();
         };
         if (reply.type != NLMSG_ERROR && reply.type != NLMSG_DONE) {
-            return interposer_.rewrite ? deliver(interposer_.rewrite(reply)) : size;
+            const auto other = interposer_.rewrite ? interposer_.rewrite(reply) : std::nullopt;
+            return other && other->size() <= buffer.size() ? deliver(*other) : size;
         }
         dumping_ = false;
         const auto refusal = refusals_.extract(reply.sequence);
@@ -79,8 +82,7 @@ private:
         // A dump that has got as far as its device says in NLMSG_DONE how it failed.
         const std::uint16_t type =
             dump && attributes.has(netlink::Attr::dev_index) ? NLMSG_DONE : NLMSG_ERROR;
-        const nlmsgerr body{.error = -code};
-        refusals_.emplace(request.sequence, Message(type).append(std::as_bytes(std::span(&body, 1))));
+        refusals_.emplace(request.sequence, netlink::status_message(type, code));
         return Message(NLMSG_NOOP).stamp(NLM_F_REQUEST | NLM_F_ACK, request.sequence);
     }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "netlink/message.hpp"
 #include "netlink/transport.hpp"
@@ -11,8 +12,8 @@ namespace rdmafs::scenario {
 struct Interposer {
     // Sees each request before the kernel does, and may block. An errno other than 0 refuses it.
     std::function<int(netlink::Command, const netlink::Attributes&, bool dump)> admit;
-    // Gives the reply that is delivered in place of the kernel's.
-    std::function<netlink::Message(const netlink::ReceivedMessage&)> rewrite;
+    // May give a reply to deliver in place of the kernel's. One that does not fit the buffer is passed over.
+    std::function<std::optional<netlink::Message>(const netlink::ReceivedMessage&)> rewrite;
     // Runs before each send and each chunk of a dump, where a real kernel lets others in.
     std::function<void()> pause;
 };

@@ -16,6 +16,7 @@
 #include "mount-helpers/rdmafs/daemon.hpp"
 #include "tests/sim/faults.hpp"
 #include "tests/sim/scenarios.hpp"
+#include "tests/sim/test_kernel.hpp"
 
 namespace {
 
@@ -23,14 +24,14 @@ using namespace rdmafs;
 
 constexpr std::uint32_t first_bulk_id = 1000;
 
-void add_churn(sim::Kernel& kernel) {
+void add_churn(sim::TestKernel& kernel) {
     kernel.meanwhile = [newest = std::uint32_t{1} << 22U](sim::Kernel& running) mutable {
         running.devices.front().remove(netlink::Attr::res_cm_id, newest);
         scenario::add_cm_ids(running.devices.front(), ++newest, 1);
     };
 }
 
-void apply(sim::Kernel& kernel, std::optional<std::filesystem::path>& faults, const std::string& word) {
+void apply(sim::TestKernel& kernel, std::optional<std::filesystem::path>& faults, const std::string& word) {
     const std::map<std::string, sim::Release> releases{{"4.18", sim::Release::v4_18},
                                                        {"5.4", sim::Release::v5_4},
                                                        {"5.15", sim::Release::v5_15},
@@ -71,7 +72,7 @@ int main(int argc, char** argv) {
         return EXIT_FAILURE;
     }
     return run_daemon("rdmafs", {separator + 1, words.end()}, [&](const MountOptions&) {
-        const auto kernel = sim::demo_kernel();
+        const auto kernel = sim::test_kernel();
         std::optional<std::filesystem::path> faults;
         std::for_each(words.begin(), separator,
                       [&](const std::string& word) { apply(*kernel, faults, word); });

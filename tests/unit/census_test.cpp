@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "fs/host/demo/socket.hpp"
 #include "netlink/id_gaps.hpp"
 #include "tests/sim/scenarios.hpp"
+#include "tests/sim/test_kernel.hpp"
 #include "tests/unit/support.hpp"
 
 namespace rdmafs::test {
@@ -21,7 +21,7 @@ constexpr std::uint32_t qpn_limit = 1U << 24U;
 
 // A two-port adapter without objects.
 struct Adapter {
-    std::shared_ptr<sim::Kernel> kernel = sim::demo_kernel();
+    std::shared_ptr<sim::TestKernel> kernel = sim::test_kernel();
     sim::Device& device = kernel->devices.front();
     netlink::TableScope scope{.ports = {port_1, port_2}};
     std::size_t requests = 0;

@@ -1,5 +1,5 @@
 #include "formatters/commands.hpp"
-#include "fs/host/demo/demo.hpp"
+#include "tests/sim/test_kernel.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/support.hpp"
 
@@ -38,7 +38,7 @@ void check_refused(const Parse& parse, const Strings& commands) {
 
 // The demo's first port, which has the QPs 328710 and 328711. The clock stands, so no TTL ever runs out.
 struct ControlledPort {
-    std::shared_ptr<sim::Kernel> kernel = sim::demo_kernel();
+    std::shared_ptr<sim::TestKernel> kernel = sim::test_kernel();
     Rig rig{demo_host(kernel)};
     std::string directory = "devices/mthca0/ports/1/";
 

@@ -1,6 +1,6 @@
-#include "fs/host/demo/socket.hpp"
 #include "netlink/features.hpp"
 #include "tests/sim/scenarios.hpp"
+#include "tests/sim/test_kernel.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/support.hpp"
 
@@ -9,8 +9,8 @@ namespace {
 
 using sim::Release;
 
-std::shared_ptr<sim::Kernel> kernel_of(Release release) {
-    auto kernel = sim::demo_kernel();
+std::shared_ptr<sim::TestKernel> kernel_of(Release release) {
+    auto kernel = sim::test_kernel();
     kernel->release = release;
     return kernel;
 }

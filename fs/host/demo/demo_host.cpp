@@ -97,19 +97,15 @@ private:
         }
     }
 
-    void add_counter(const std::string& subdirectory, const sim::Statistic& statistic, int errno_on_failure) {
-        sysfs_.add(directory_ + subdirectory + statistic.name, [=, kernel = kernel_, device = device_.name] {
-            if (!kernel->ask_firmware(device)) {
-                throw Error::system(errno_on_failure, statistic.name);
-            }
-            return text::number(kernel->read(statistic));
-        });
+    void add_counter(const std::string& subdirectory, const sim::Statistic& statistic) {
+        sysfs_.add(directory_ + subdirectory + statistic.name,
+                   [statistic, kernel = kernel_] { return text::number(kernel->read(statistic)); });
     }
 
     void add_hardware_counters() {
         for (const sim::Statistic& statistic : port_.statistics) {
             if (!statistic.enabled && is_nameable(statistic.name)) {
-                add_counter("hw_counters/", statistic, EIO);
+                add_counter("hw_counters/", statistic);
             }
         }
         if (!port_.statistics.empty()) {
@@ -136,7 +132,7 @@ private:
                  sim::Statistic{"port_rcv_errors"},
                  sim::Statistic{"port_xmit_discards"},
              }) {
-            add_counter("counters/", statistic, EINVAL);
+            add_counter("counters/", statistic);
         }
     }
 

@@ -16,9 +16,6 @@
 // The state of a simulated kernel, behind --demo and most tests.
 namespace rdmafs::sim {
 
-// Which kernel to answer as. A saved sysfs tree knows its devices' names and nothing else.
-enum class Release { saved_sysfs, v4_18, v5_4, v5_15, v6_12, future };
-
 struct Statistic {
     std::string name;
     std::uint64_t base = 0;
@@ -56,15 +53,9 @@ struct Device {
 };
 
 struct Kernel {
-    Release release = Release::v6_12;
     std::vector<Device> devices;
     std::vector<Interface> interfaces;
     std::chrono::steady_clock::time_point booted = std::chrono::steady_clock::now();
-
-    // Stands for the firmware, outside the lock: it may block, and false fails the counter query.
-    std::function<bool(const std::string& device)> ask_firmware = [](const std::string&) { return true; };
-    // Runs under the lock before each dump chunk and each send, where a real kernel lets others in.
-    std::function<void(Kernel&)> meanwhile = [](Kernel&) {};
 
     std::mutex mutex;  // guards `devices`
 

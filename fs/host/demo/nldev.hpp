@@ -18,8 +18,6 @@ struct Request {
 
 [[noreturn]] void refuse(int code);
 
-bool knows(Release release, netlink::Command command);
-
 netlink::Message answer(const Request& request);
 
 // The chunk of a dump that starts at `position`, which it advances; nothing at the end.

@@ -6,12 +6,12 @@
 #include <deque>
 
 #include "fs/host/demo/nldev.hpp"
+#include "fs/host/status_message.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs::sim {
 namespace {
 
-using netlink::Attr;
 using netlink::Bytes;
 using netlink::Command;
 using netlink::Message;
@@ -21,8 +21,7 @@ constexpr std::size_t buffer_overhead = 320;
 constexpr std::size_t one_page = 4096 - buffer_overhead;
 
 Message status(std::uint16_t type, int code, std::uint32_t sequence) {
-    const nlmsgerr body{.error = -code};
-    return Message(type).append(std::as_bytes(std::span(&body, 1))).stamp(0, sequence);
+    return netlink::status_message(type, code).stamp(0, sequence);
 }
 
 class Socket final : public netlink::Transport {
@@ -30,10 +29,6 @@ public:
     explicit Socket(std::shared_ptr<Kernel> kernel) : kernel_(std::move(kernel)) {}
 
     void send(Bytes datagram) override {
-        {
-            const std::lock_guard lock(kernel_->mutex);
-            kernel_->meanwhile(*kernel_);
-        }
         while (!datagram.empty()) {
             const ReceivedMessage message = netlink::take_message(datagram);
             try {
@@ -66,9 +61,6 @@ private:
 
     void serve(const ReceivedMessage& message) {
         const auto command = static_cast<Command>(message.type - netlink::message_type(Command{0}));
-        if (message.type != NLMSG_NOOP && !knows(kernel_->release, command)) {
-            refuse(EINVAL);
-        }
         if ((message.flags & NLM_F_DUMP) != 0) {
             if (dump_) {
                 refuse(EBUSY);
@@ -87,15 +79,7 @@ private:
     }
 
     Message reply_to(const Request& request) {
-        std::unique_lock lock(kernel_->mutex);
-        if (request.command == Command::stat_get && !request.attributes.has(Attr::stat_res)) {
-            const std::string name = request.device().attributes.name;
-            lock.unlock();
-            if (!kernel_->ask_firmware(name)) {
-                refuse(EINVAL);
-            }
-            lock.lock();
-        }
+        const std::lock_guard lock(kernel_->mutex);
         Message reply = answer(request);
         if (reply.size() > one_page) {
             refuse(EMSGSIZE);
@@ -109,7 +93,6 @@ private:
         }
         Dump& dump = *dump_;
         const std::lock_guard lock(kernel_->mutex);
-        kernel_->meanwhile(*kernel_);
         int code = 0;
         try {
             const Request request{*kernel_, dump.command, netlink::Attributes(dump.attributes)};

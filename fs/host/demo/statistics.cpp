@@ -47,7 +47,7 @@ void put_slots(const Port& port, Message& reply) {
 void set_auto_mode(const Request& request) {
     CounterMode& mode = request.port().mode;
     const auto mask = request.attributes.get<AutoMask>(Attr::stat_auto_mode_mask).value_or(AutoMask::off);
-    if (mask > (request.kernel.release >= Release::v5_15 ? AutoMask::type_and_pid : AutoMask::type)) {
+    if (mask > AutoMask::type_and_pid) {
         refuse(EINVAL);
     }
     const bool in_use = has_qp_counters(request);
