@@ -6,10 +6,11 @@ add_library(rdmafs-programs STATIC
   common/open_host.cpp
   common/options.cpp
   common/privileges.cpp
+  common/watchdog.cpp
   rdmafs/daemon.cpp
   rdmafs/mount_point.cpp
 )
-target_link_libraries(rdmafs-programs PUBLIC rdmafs-fs PRIVATE fmt::fmt)
+target_link_libraries(rdmafs-programs PUBLIC rdmafs-fs PkgConfig::CAP PRIVATE fmt::fmt PkgConfig::MOUNT)
 
 add_executable(rdmafs rdmafs/main.cpp)
 target_link_libraries(rdmafs PRIVATE rdmafs-programs)

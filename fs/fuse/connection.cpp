@@ -50,7 +50,8 @@ UniqueFd open_device() {
     return device;
 }
 
-UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& options) {
+UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& options,
+               const std::string& cure) {
     open_device();
     const CapturedErrors errors;
     const SessionHandle session = [&] {
@@ -61,15 +62,7 @@ UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& o
         }
     }();
     if (fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
-        const std::string cause = errors.as_one_line();
-        const bool bad_option =
-            cause.ends_with("Invalid argument") || cause.find(": option ") != std::string::npos;
-        throw Error(
-            bad_option ? EINVAL : EPERM,
-            "cannot mount on " + mount_point + " (" + cause + "); " +
-                (bad_option
-                     ? "check the mount options"
-                     : "it takes root with CAP_SYS_ADMIN, or fusermount3 and a directory of your own"));
+        throw Error(EPERM, "cannot mount on " + mount_point + " (" + errors.as_one_line() + "); " + cure);
     }
     return UniqueFd(
         checked(fcntl(fuse_session_fd(session.get()), F_DUPFD_CLOEXEC, 0), "keeping the FUSE connection"));

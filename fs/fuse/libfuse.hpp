@@ -1,7 +1,7 @@
 #pragma once
 
 // The oldest API that has all we use, and so the same on every libfuse 3.
-#define FUSE_USE_VERSION 35  // NOLINT(cppcoreguidelines-macro-usage)
+#define FUSE_USE_VERSION 31  // NOLINT(cppcoreguidelines-macro-usage)
 #include <fuse_lowlevel.h>
 
 #include <memory>

@@ -42,6 +42,7 @@ public:
         }
     }
 
+    [[nodiscard]] bool any_waiting() const { return !waiting_.empty(); }
     [[nodiscard]] Due next_interrupt() const { return next_interrupt_; }
     void answer_interrupts();
 

@@ -5,6 +5,9 @@
 
 #include <array>
 #include <climits>
+#include <cstdlib>
+#include <cstring>
+#include <span>
 
 #include "fs/fuse/filesystem.hpp"
 #include "fs/state/watcher.hpp"
@@ -12,7 +15,7 @@
 namespace rdmafs::fuse {
 namespace {
 
-enum class Source : std::uint32_t { kernel, workers, uevents, stop };
+enum class Source : std::uint32_t { kernel, workers, uevents, keeper, stop };
 
 class Loop {
 public:
@@ -39,9 +42,8 @@ public:
         if (uevents_ != nullptr) {
             listen(poller, uevents_->fd(), Source::uevents);
         }
-        for (const int fd : hooks_.stop_when_readable) {
-            listen(poller, fd, Source::stop);
-        }
+        listen(poller, hooks_.lifeline, Source::keeper);
+        listen(poller, hooks_.stop_when_readable, Source::stop);
         if (memory_.init_size > 0) {
             replay_init();
         }
@@ -79,16 +81,18 @@ private:
     bool turn(int poller) {
         std::array<epoll_event, 8> events{};
         const int count = epoll_wait(poller, events.data(), events.size(), milliseconds_to_wait());
-        std::array<bool, 4> ready{};
+        std::array<bool, raw(Source::stop) + 1> ready{};
         for (const epoll_event& event :
              std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
             ready.at(event.data.u32) = true;
         }
         // Notices first: whoever changed a device and then reads must see the change.
         if (ready[raw(Source::uevents)]) {
+            memory_.holds_uevents = true;
             for (const DeviceNotice& notice : uevents_->drain()) {
                 watcher_.notice(notice);
             }
+            memory_.holds_uevents = false;
         }
         if (ready[raw(Source::stop)] || (ready[raw(Source::kernel)] && !serve_request())) {
             return false;
@@ -96,7 +100,8 @@ private:
         state_.attend(ready[raw(Source::workers)]);
         watcher_.poll_if_due();
         filesystem_.requests().answer_interrupts();
-        return true;
+        return !ready[raw(Source::keeper)] ||
+               hooks_.answer_keeper(ready[raw(Source::kernel)] || filesystem_.requests().any_waiting());
     }
 
     // Returns false once the file system has been unmounted.
@@ -138,24 +143,16 @@ private:
 }  // namespace
 
 void serve(UniqueFd connection, Environment& environment, const Journal& journal, SessionMemory& memory,
-           const ServerHooks& hooks) {
+           netlink::UeventListener* uevents, const ServerHooks& hooks) {
+    // This would make libfuse 3.18 serve through io_uring, whose queues cannot pass to the next server.
+    unsetenv("FUSE_URING_ENABLE");  // NOLINT(concurrency-mt-unsafe): there is one thread so far
+
     // This thread opens all its descriptors before the workers get a table of their own.
     const UniqueFd poller(checked(epoll_create1(EPOLL_CLOEXEC), "creating an epoll set"));
-    std::optional<netlink::UeventListener> uevents;
-    try {
-        if (environment.host.kind == Host::Kind::kernel) {
-            uevents.emplace();
-        }
-    } catch (const Error& error) {
-        Journal(journal).log(
-            Severity::error,
-            std::string(error.what()) + "; devices are still followed, but `events` will not show them");
-    }
-    std::vector<int> withheld = hooks.stop_when_readable;
-    withheld.push_back(connection.get());
+    const std::vector<int> withheld{connection.get(), hooks.lifeline, hooks.stop_when_readable};
 
     State state(environment, journal, withheld);
-    Loop(state, memory, std::move(connection), uevents ? &*uevents : nullptr, hooks).run(poller.get());
+    Loop(state, memory, std::move(connection), uevents, hooks).run(poller.get());
     hooks.stopped();
 }
 

@@ -1,21 +1,28 @@
 #pragma once
 
+#include <functional>
+
 #include "fs/fuse/session_memory.hpp"
 #include "fs/state/journal.hpp"
 #include "fs/state/probe.hpp"
 #include "netlink/posix/unique_fd.hpp"
+#include "netlink/uevents.hpp"
 
 namespace rdmafs::fuse {
 
 struct ServerHooks {
     std::function<void()> ready;    // the tree is readable
     std::function<void()> stopped;  // the connection is closed; workers may still be stuck in a driver
-    std::vector<int> stop_when_readable;
+    // Called from the loop when `lifeline` is readable. `busy` says that a request may yet need an
+    // answer. Returns false to stop.
+    std::function<bool(bool busy)> answer_keeper;
+    int lifeline = -1;
+    int stop_when_readable = -1;
 };
 
 // Serves the tree on a mounted connection, until it is unmounted or told to stop. Returns once every
-// worker has ended.
+// worker has ended. `uevents` may be null.
 void serve(UniqueFd connection, Environment& environment, const Journal& journal, SessionMemory& memory,
-           const ServerHooks& hooks);
+           netlink::UeventListener* uevents, const ServerHooks& hooks);
 
 }  // namespace rdmafs::fuse

@@ -14,6 +14,9 @@ struct SessionMemory {
     std::size_t init_size;
     alignas(std::uint64_t) std::array<std::byte, 256> init_request;
 
+    // Uevents have been taken off their socket, and are not yet recorded.
+    bool holds_uevents;
+
     // Where each recent handle's snapshot ends. That is all it takes to tell a reader who had finished
     // from one who must not mistake the part it has for the whole.
     struct Ending {

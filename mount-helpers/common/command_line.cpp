@@ -1,9 +1,10 @@
 #include "mount-helpers/common/command_line.hpp"
 
 #include <fmt/format.h>
+#include <getopt.h>
 
-#include <deque>
-#include <utility>
+#include <array>
+#include <functional>
 
 namespace rdmafs {
 namespace {
@@ -62,176 +63,149 @@ The exit status is the command's; or 125 if rdmafs-run failed, 126 if the comman
 cannot be run, 127 if it was not found. See rdmafs-run(1).
 )";
 
+// Flags that have no letter.
+constexpr int demo_flag = 256;
+constexpr int from_flag = 257;
+
 struct Program {
     std::string_view name;
     std::string_view help;
+    const char* letters;  // for getopt: after "-" operands may be anywhere, after "+" they end the flags
+    bool takes_from = false;
 };
 
-constexpr Program rdmafs_program{"rdmafs", rdmafs_help};
-constexpr Program mount_helper_program{"rdmafs", mount_helper_help};
-constexpr Program run_program{"rdmafs-run", rdmafs_run_help};
+constexpr Program rdmafs_program{"rdmafs", rdmafs_help, "-:hVo:f"};
+constexpr Program mount_helper_program{"rdmafs", mount_helper_help, "-:hVo:fnrsvwN:t:"};
+constexpr Program run_program{"rdmafs-run", rdmafs_run_help, "+:hVo:", true};
 
-// Hands out flags one at a time: "-fo x", "-f -ox" and "-f -o x" are all the same.
-class Scanner {
-public:
-    enum class Operands { anywhere, end_the_flags };
+// `word` is the argument that getopt has just left behind.
+UsageError bad_flag(bool lacks_value, std::string_view word) {
+    const bool takes_no_value = optopt == 'h' || optopt == 'V';
+    const std::string flag = optopt == 0 || optopt == from_flag || takes_no_value
+                                 ? std::string(word.substr(0, word.find('=')))
+                                 : std::string{'-', static_cast<char>(optopt)};
+    return UsageError{lacks_value      ? flag + " needs a value after it; see --help"
+                      : takes_no_value ? flag + " takes no value; leave it out"
+                                       : "unknown flag " + flag + "; see --help"};
+}
 
-    Scanner(const Arguments& arguments, Operands order)
-        : rest_(arguments.begin(), arguments.end()), order_(order) {}
-
-    // "-f" or "--demo"; nothing when only operands are left.
-    std::optional<std::string> next_flag() {
-        if (attached_ && flag_.starts_with("--")) {
-            throw UsageError(fmt::format("{} takes no value; leave it out", flag_));
-        }
-        if (attached_) {
-            rest_.push_front('-' + *std::exchange(attached_, std::nullopt));
-        }
-        while (!rest_.empty()) {
-            const std::string word = take();
-            if (word.size() > 1 && word[0] == '-' && word != "--") {
-                const std::size_t end = word[1] == '-' ? word.find('=') : 2;
-                if (end < word.size()) {
-                    attached_ = word.substr(word[1] == '-' ? end + 1 : end);
-                }
-                return flag_ = word.substr(0, end);
-            }
-            if (word != "--") {
-                operands.push_back(word);
-            }
-            while (!rest_.empty() && (word == "--" || order_ == Operands::end_the_flags)) {
-                operands.push_back(take());
-            }
-        }
-        return std::nullopt;
-    }
-
-    std::optional<std::string> attached_value() { return std::exchange(attached_, std::nullopt); }
-
-    std::string value() {
-        if (!attached_ && rest_.empty()) {
-            throw UsageError(fmt::format("{} needs a value after it; see --help", flag_));
-        }
-        return attached_ ? attached_value().value_or("") : take();
-    }
-
-    [[noreturn]] void reject_flag() const {
-        throw UsageError(fmt::format("unknown flag {}; see --help", flag_));
-    }
-
+// Acts on --help, --version and --demo, and passes the other flags to `take`. Returns the operands.
+Arguments scan(const Program& program, Arguments arguments, Invocation& invocation,
+               const std::function<void(int flag, const char* value)>& take) {
+    const std::array<option, 5> long_flags{{
+        {"help", no_argument, nullptr, 'h'},
+        {"version", no_argument, nullptr, 'V'},
+        {"demo", optional_argument, nullptr, demo_flag},
+        program.takes_from ? option{"from", required_argument, nullptr, from_flag} : option{},
+    }};
+    arguments.emplace(arguments.begin(), program.name);
+    const std::vector<char*> words = as_argv(arguments);
+    const auto next = [&] {
+        // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far
+        return getopt_long(static_cast<int>(arguments.size()), words.data(), program.letters,
+                           long_flags.data(), nullptr);
+    };
+    constexpr int operand = 1;
     Arguments operands;
-
-private:
-    std::string take() {
-        std::string word = std::move(rest_.front());
-        rest_.pop_front();
-        return word;
-    }
-
-    std::deque<std::string> rest_;
-    Operands order_;
-    std::string flag_;
-    std::optional<std::string> attached_;
-};
-
-void take_common_flag(const Program& program, const std::string& flag, Scanner& scanner,
-                      Invocation& invocation) {
-    if (flag == "-h" || flag == "--help") {
-        invocation.printout = program.help;
-    } else if (flag == "-V" || flag == "--version") {
-        invocation.printout = fmt::format("{} {}\n", program.name, RDMAFS_VERSION);
-    } else if (flag == "-o") {
-        invocation.options.parse(scanner.value());
-    } else if (flag == "--demo") {
-        const auto directory = scanner.attached_value();
-        if (directory == "") {
-            throw UsageError("--demo= names no directory; give one, or write just --demo");
+    optind = 0;  // starts afresh
+    for (int flag = next(); flag != -1; flag = next()) {
+        switch (flag) {
+            case operand: operands.emplace_back(optarg); break;
+            case ':':
+            case '?': throw bad_flag(flag == ':', arguments.at(static_cast<std::size_t>(optind - 1)));
+            case 'h': invocation.printout = program.help; break;
+            case 'V': invocation.printout = fmt::format("{} {}\n", program.name, RDMAFS_VERSION); break;
+            case demo_flag:
+                if (optarg != nullptr && *optarg == '\0') {
+                    throw UsageError("--demo= names no directory; give one, or write just --demo");
+                }
+                invocation.options.demo = optarg != nullptr ? optarg : "";
+                break;
+            default: take(flag, optarg);
         }
-        invocation.options.demo = directory.value_or("");
-    } else {
-        scanner.reject_flag();
     }
+    operands.insert(operands.end(), arguments.begin() + optind, arguments.end());
+    return operands;
 }
 
 }  // namespace
 
+std::vector<char*> as_argv(Arguments& arguments) {
+    std::vector<char*> words;
+    for (std::string& word : arguments) {
+        words.push_back(word.data());
+    }
+    words.push_back(nullptr);
+    return words;
+}
+
 Invocation parse_rdmafs(const Arguments& arguments) {
     Invocation invocation;
-    Scanner scanner(arguments, Scanner::Operands::anywhere);
-    while (const auto flag = scanner.next_flag()) {
-        if (flag == "-f") {
-            invocation.foreground = true;
+    const Arguments operands = scan(rdmafs_program, arguments, invocation, [&](int flag, const char* value) {
+        if (flag == 'o') {
+            invocation.options.parse(value);
         } else {
-            take_common_flag(rdmafs_program, *flag, scanner, invocation);
+            invocation.foreground = true;
         }
-    }
+    });
     if (invocation.printout) {
         return invocation;
     }
-    if (scanner.operands.size() != 1) {
+    if (operands.size() != 1) {
         throw UsageError(
-            scanner.operands.empty()
+            operands.empty()
                 ? "no mount point is given; try `rdmafs /mnt/rdma`, or see --help"
                 : "more than one mount point is given; give one, and a saved tree as --demo=DIR");
     }
-    invocation.mount_point = scanner.operands.front();
+    invocation.mount_point = operands.front();
     return invocation;
 }
 
 Invocation parse_mount_helper(const Arguments& arguments) {
     Invocation invocation;
-    Scanner scanner(arguments, Scanner::Operands::anywhere);
     auto unknown = MountOptions::Unknown::refused;
     Arguments lists;  // parsed last, because -s may follow
-    while (const auto flag = scanner.next_flag()) {
-        if (flag == "-o") {
-            lists.push_back(scanner.value());
-        } else if (flag == "-r" || flag == "-w") {
-            lists.emplace_back(flag == "-r" ? "ro" : "rw");
-        } else if (flag == "-s") {
-            unknown = MountOptions::Unknown::ignored;
-        } else if (flag == "-f") {
-            invocation.check_only = true;
-        } else if (flag == "-v") {
-            invocation.verbose = true;
-        } else if (flag == "-N") {
-            invocation.mount_namespace = scanner.value();
-        } else if (flag == "-t") {
-            scanner.value();
-        } else if (flag != "-n") {  // there is no mtab to leave alone
-            take_common_flag(mount_helper_program, *flag, scanner, invocation);
-        }
-    }
+    const Arguments operands =
+        scan(mount_helper_program, arguments, invocation, [&](int flag, const char* value) {
+            switch (flag) {
+                case 'o': lists.emplace_back(value); break;
+                case 'r': lists.emplace_back("ro"); break;
+                case 'w': lists.emplace_back("rw"); break;
+                case 's': unknown = MountOptions::Unknown::ignored; break;
+                case 'f': invocation.check_only = true; break;
+                case 'v': invocation.verbose = true; break;
+                case 'N': invocation.mount_namespace = value; break;
+                default: break;  // there is one type, and no mtab to leave alone
+            }
+        });
     if (invocation.printout) {
         return invocation;
     }
     for (const std::string& list : lists) {
         invocation.options.parse(list, unknown);
     }
-    if (scanner.operands.size() != 2) {
+    if (operands.size() != 2) {
         throw UsageError("a source and a mount point are needed; try `mount -t rdmafs rdmafs /mnt/rdma`");
     }
-    invocation.source = scanner.operands[0];
-    invocation.mount_point = scanner.operands[1];
+    invocation.source = operands[0];
+    invocation.mount_point = operands[1];
     return invocation;
 }
 
 RunInvocation parse_rdmafs_run(const Arguments& arguments) {
     RunInvocation invocation;
-    Scanner scanner(arguments, Scanner::Operands::end_the_flags);
     bool from = false;
-    bool private_mount = false;
-    while (const auto flag = scanner.next_flag()) {
-        if (flag == "--from") {
+    bool has_options = false;
+    invocation.command = scan(run_program, arguments, invocation, [&](int flag, const char* value) {
+        if (flag == from_flag) {
             from = true;
-            invocation.mount_point = scanner.value();
+            invocation.mount_point = value;
         } else {
-            private_mount |= flag == "-o" || flag == "--demo";
-            take_common_flag(run_program, *flag, scanner, invocation);
+            has_options = true;
+            invocation.options.parse(value);
         }
-    }
-    invocation.command = scanner.operands;
-    if (from && (private_mount || invocation.mount_point.empty())) {
+    });
+    if (from && (has_options || invocation.options.demo || invocation.mount_point.empty())) {
         throw UsageError("--from takes a mount point, and goes with neither --demo nor -o; see --help");
     }
     if (invocation.command.empty() && !invocation.printout) {

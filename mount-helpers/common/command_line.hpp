@@ -10,6 +10,9 @@ namespace rdmafs {
 
 using Arguments = std::vector<std::string>;
 
+// Pointers into `arguments`, and a null one after them.
+std::vector<char*> as_argv(Arguments& arguments);
+
 struct Invocation {
     std::optional<std::string> printout;  // the help or the version, in place of anything else
     MountOptions options;

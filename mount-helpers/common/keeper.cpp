@@ -11,11 +11,13 @@
 #include <array>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/server.hpp"
 #include "fs/state/shared_memory.hpp"
 #include "mount-helpers/common/privileges.hpp"
+#include "mount-helpers/common/watchdog.hpp"
 
 namespace rdmafs {
 namespace {
@@ -25,13 +27,20 @@ using namespace std::chrono_literals;
 constexpr Duration early_death = 5s;
 
 // What a server sends down its lifeline. If that closes without `stopping`, the server has died.
-enum class Report : char { ready = 'r', stopping = 's' };
+// `idle` and `busy` answer the watchdog's ping.
+enum class Report : char { ready, idle, busy, stopping };
 
+enum class Ending { orderly, death, silence };
+
+// A blocked signal is delivered even if it is ignored, so one that our caller ignored is left out.
 sigset_t stop_signals() {
     sigset_t signals;
     sigemptyset(&signals);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-        sigaddset(&signals, signal);
+        if (struct sigaction action{};
+            sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+            sigaddset(&signals, signal);
+        }
     }
     return signals;
 }
@@ -56,13 +65,21 @@ public:
         : connection_(connection), environment_(environment), journal_(journal), hooks_(hooks) {
         const sigset_t signals = stop_signals();
         signals_.reset(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
+        try {
+            if (environment.host.kind == Host::Kind::kernel) {
+                uevents_.emplace();
+            }
+        } catch (const Error& error) {
+            journal.log(Severity::error, std::string(error.what()) +
+                                             "; devices are still followed, but `events` will not show them");
+        }
     }
 
     void run() {
         for (unsigned early_deaths = 0;;) {
             const TimePoint started = environment_.now();
             const std::optional<std::string> death = run_server();
-            if (!death) {
+            if (!death || stopping_) {
                 return;
             }
             const std::string& cause = *death;
@@ -81,6 +98,10 @@ public:
             }
             journal_.log(Severity::error, fmt::format("the serving process {}; restarting it", cause));
             journal_.count_restart();
+            // What the ports were like went with the server, so the next cannot tell what changed.
+            if (std::exchange(memory_->holds_uevents, false) || environment_.settings.watch) {
+                journal_.record({.time = std::chrono::system_clock::now(), .kind = Event::Kind::lost});
+            }
             if (pollfd stop{signals_.get(), POLLIN, 0}; poll(&stop, 1, static_cast<int>(*delay / 1ms)) > 0) {
                 return;
             }
@@ -96,9 +117,16 @@ private:
             std::this_thread::sleep_for(100ms);
             return fmt::format("could not be started ({})", error.what());
         }
-        const bool orderly = attend_server();
-        const std::string cause = reap(orderly ? 1000ms : 20ms);
-        return orderly ? std::nullopt : std::optional(cause);
+        const Ending ending = attend_server();
+        lifeline_.reset();
+        if (ending == Ending::silence) {
+            kill(server_, SIGKILL);
+        }
+        const std::string cause = reap(ending == Ending::orderly ? 1000ms : 20ms);
+        if (ending == Ending::orderly) {
+            return std::nullopt;
+        }
+        return ending == Ending::silence ? "stopped answering" : cause;
     }
 
     void start_server() {
@@ -127,11 +155,20 @@ private:
                 // has this mark.
                 *program_invocation_name = '@';
             };
+            const auto answer_keeper = [&](bool busy) {
+                char ping = 0;
+                if (read(lifeline.get(), &ping, 1) != 1) {
+                    return false;
+                }
+                report(busy ? Report::busy : Report::idle);
+                return true;
+            };
             // The signalfd was inherited, and epoll would go on watching the keeper's signals through it.
             const sigset_t signals = stop_signals();
             const UniqueFd own_signals(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
-            fuse::serve(std::move(clone), environment_, journal_, *memory_,
-                        {[&] { report(Report::ready); }, stopped, {lifeline.get(), own_signals.get()}});
+            fuse::serve(
+                std::move(clone), environment_, journal_, *memory_, uevents_ ? &*uevents_ : nullptr,
+                {[&] { report(Report::ready); }, stopped, answer_keeper, lifeline.get(), own_signals.get()});
             return EXIT_SUCCESS;
         } catch (const std::exception& error) {
             journal_.log(Severity::error, error.what());
@@ -139,25 +176,46 @@ private:
         }
     }
 
-    // Returns true for an orderly end, and false if the server died.
-    bool attend_server() {
+    Ending attend_server() {
+        Watchdog watchdog(connection_.get(), lifeline_.get(), server_);
         for (;;) {
-            std::array<pollfd, 2> sources{{{lifeline_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-            if (poll(sources.data(), sources.size(), -1) <= 0) {
-                continue;
+            std::array<pollfd, 3> sources{{{stopping_ ? -1 : signals_.get(), POLLIN, 0},
+                                           {watchdog.fd(), POLLIN, 0},
+                                           {lifeline_.get(), POLLIN, 0}}};
+            if (poll(sources.data(), sources.size(), watchdog.milliseconds_to_wait()) == 0 &&
+                !watchdog.tick()) {
+                return Ending::silence;
             }
-            Report report = Report::stopping;
-            if (sources[1].revents == 0 && read(lifeline_.get(), &report, 1) != 1) {
-                return false;
+            const auto& [signal, request, lifeline] = sources;
+            if (signal.revents != 0) {
+                stopping_ = true;
+                shutdown(lifeline_.get(), SHUT_WR);
+                kill(server_, SIGCONT);
+                watchdog.wake();
             }
-            if (report == Report::stopping) {
-                lifeline_.reset();
-                return true;
+            if (request.revents != 0) {
+                watchdog.note_request();
             }
-            if (!std::exchange(was_ready_, true)) {
-                hooks_.ready();
+            if (const auto ending = lifeline.revents != 0 ? take_report(watchdog) : std::nullopt) {
+                return *ending;
             }
         }
+    }
+
+    std::optional<Ending> take_report(Watchdog& watchdog) {
+        Report report{};
+        if (read(lifeline_.get(), &report, 1) != 1) {
+            return Ending::death;
+        }
+        if (report == Report::stopping) {
+            return Ending::orderly;
+        }
+        if (report != Report::ready) {
+            watchdog.note_answer(report == Report::busy);
+        } else if (!std::exchange(was_ready_, true)) {
+            hooks_.ready();
+        }
+        return std::nullopt;
     }
 
     // A process with a thread stuck in a driver cannot be reaped yet, so the wait is short, and such
@@ -182,10 +240,12 @@ private:
     Journal& journal_;
     const KeeperHooks& hooks_;
     std::shared_ptr<fuse::SessionMemory> memory_ = map_shared<fuse::SessionMemory>();
+    std::optional<netlink::UeventListener> uevents_;  // ours, so that they queue up between servers
     UniqueFd signals_;
     UniqueFd lifeline_;  // a server also stops when this closes, so it never outlives its keeper
     pid_t server_ = 0;
     bool was_ready_ = false;
+    bool stopping_ = false;
 };
 
 }  // namespace
@@ -199,6 +259,16 @@ std::optional<Duration> restart_delay(unsigned early_deaths) {
     }
     return early_deaths <= at_once + slowed ? std::optional<Duration>(25ms * (1U << (early_deaths - at_once)))
                                             : std::nullopt;
+}
+
+void require_enough_descriptors() {
+    constexpr rlim_t least = 256;
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_max < least) {
+        throw Error(EMFILE,
+                    fmt::format("the hard limit on open files (RLIMIT_NOFILE) is {}, and {} are needed; "
+                                "raise it with `ulimit -Hn`, or LimitNOFILE= in a unit",
+                                files.rlim_max, least));
+    }
 }
 
 void block_stop_signals() {

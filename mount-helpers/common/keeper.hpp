@@ -12,6 +12,9 @@ namespace rdmafs {
 // How long to wait before restarting a server after this many early deaths in a row; nothing to give up.
 std::optional<Duration> restart_delay(unsigned early_deaths);
 
+// Throws unless a server will be able to open enough files.
+void require_enough_descriptors();
+
 // Holds back the signals that end a mount, until keep() can act on them.
 void block_stop_signals();
 
@@ -20,8 +23,8 @@ struct KeeperHooks {
     std::function<void()> in_server = [] {};  // in each new serving process, to close what is not its own
 };
 
-// Holds the connection, so that the mount outlives any serving process, and keeps one running. Returns
-// when the tree has been unmounted, or either process is told to stop. Throws if it has to give up.
+// Holds the connection, so that the mount outlives any serving process, and keeps one answering.
+// Returns when the tree has been unmounted, or either process is told to stop. Throws if it has to give up.
 void keep(const UniqueFd& connection, Environment& environment, Journal& journal, const KeeperHooks& hooks);
 
 }  // namespace rdmafs

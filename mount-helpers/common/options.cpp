@@ -1,10 +1,11 @@
 #include "mount-helpers/common/options.hpp"
 
 #include <fmt/format.h>
+#include <libmount.h>
 
 #include <algorithm>
 #include <array>
-#include <span>
+#include <vector>
 
 #include "formatters/parse.hpp"
 #include "mount-helpers/common/durations.hpp"
@@ -56,50 +57,26 @@ constexpr std::array<Option, 12> own_options{{
 }};
 
 // These are for mount(8) and systemd, or make no difference to this tree.
-constexpr auto generic_options = std::to_array<std::string_view>({"defaults",
-                                                                  "auto",
-                                                                  "noauto",
-                                                                  "nofail",
-                                                                  "_netdev",
-                                                                  "user",
-                                                                  "users",
-                                                                  "nouser",
-                                                                  "owner",
-                                                                  "group",
-                                                                  "comment",
-                                                                  "dev",
-                                                                  "nodev",
-                                                                  "suid",
-                                                                  "nosuid",
-                                                                  "exec",
-                                                                  "noexec",
-                                                                  "atime",
-                                                                  "noatime",
-                                                                  "diratime",
-                                                                  "nodiratime",
-                                                                  "relatime",
-                                                                  "norelatime",
-                                                                  "strictatime",
-                                                                  "nostrictatime",
-                                                                  "lazytime",
-                                                                  "nolazytime",
-                                                                  "sync",
-                                                                  "async",
-                                                                  "dirsync",
-                                                                  "mand",
-                                                                  "nomand",
-                                                                  "iversion",
-                                                                  "noiversion",
-                                                                  "silent",
-                                                                  "loud",
-                                                                  "default_permissions",
-                                                                  "seclabel",
-                                                                  "symfollow"});
+std::vector<std::string> generic_options() {
+    std::vector<std::string> names{"default_permissions", "seclabel", "symfollow"};
+    const auto add = [&](int map, unsigned long accepted) {
+        for (const libmnt_optmap* entry = mnt_get_builtin_optmap(map); entry->name != nullptr; ++entry) {
+            const std::string_view name = entry->name;
+            if ((static_cast<unsigned long>(entry->id) & ~accepted) == 0) {
+                names.emplace_back(name.substr(0, name.find_first_of("[=")));
+            }
+        }
+    };
+    add(MNT_USERSPACE_MAP, MNT_MS_NOAUTO | MNT_MS_NOFAIL | MNT_MS_NETDEV | MNT_MS_COMMENT | MNT_MS_USER |
+                               MNT_MS_USERS | MNT_MS_OWNER | MNT_MS_GROUP);
+    add(MNT_LINUX_MAP, ~static_cast<unsigned long>(MS_BIND | MS_MOVE | MS_REMOUNT | MS_PROPAGATION));
+    return names;
+}
 
 constexpr auto selinux_options =
     std::to_array<std::string_view>({"context", "fscontext", "defcontext", "rootcontext"});
 
-bool is_among(std::span<const std::string_view> names, std::string_view name) {
+bool is_among(const auto& names, std::string_view name) {
     return std::find(names.begin(), names.end(), name) != names.end();
 }
 
@@ -111,7 +88,7 @@ std::optional<std::string> nearest_option(const std::string& name, bool has_valu
     if (name.starts_with("x_")) {
         return "x-" + name.substr(2);
     }
-    std::vector<std::string> valid(generic_options.begin(), generic_options.end());
+    std::vector<std::string> valid = generic_options();
     for (const Option& option : own_options) {
         valid.push_back(std::string(option.name) + (option.value == Value::required ? "=" : ""));
     }
@@ -122,20 +99,18 @@ std::optional<std::string> nearest_option(const std::string& name, bool has_valu
 }
 
 // As in fstab, double quotes protect commas, and are dropped.
-std::vector<std::string> split_options(std::string_view list) {
-    std::vector<std::string> items(1);
-    bool quoted = false;
-    for (const char c : list) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (c == ',' && !quoted) {
-            items.emplace_back();
-        } else {
-            items.back() += c;
-        }
-    }
-    if (quoted) {
+std::vector<std::string> split_options(std::string list) {
+    if (std::count(list.begin(), list.end(), '"') % 2 != 0) {
         throw UsageError(fmt::format("the options {} have an unclosed quote; close it", list));
+    }
+    std::vector<std::string> items;
+    char* name = nullptr;
+    char* value = nullptr;
+    std::size_t name_size = 0;
+    std::size_t value_size = 0;
+    for (char* rest = list.data();
+         mnt_optstr_next_option(&rest, &name, &name_size, &value, &value_size) == 0;) {
+        std::erase(items.emplace_back(name, value != nullptr ? value + value_size : name + name_size), '"');
     }
     return items;
 }
@@ -170,7 +145,7 @@ void apply(MountOptions& options, std::string_view item, MountOptions::Unknown u
     } else if (name == "remount") {
         throw UsageError("options cannot be changed by remount; unmount, and mount again");
     } else if (unknown == MountOptions::Unknown::refused && !name.starts_with("x-") &&
-               !is_among(generic_options, name)) {
+               !is_among(generic_options(), name)) {
         const auto nearest = nearest_option(name, has_value);
         throw UsageError(fmt::format("unknown option \"{}\"; {} rdmafs --help", item,
                                      nearest ? fmt::format("did you mean \"{}\"? See", *nearest) : "see"));
@@ -181,7 +156,7 @@ void apply(MountOptions& options, std::string_view item, MountOptions::Unknown u
 
 void MountOptions::parse(std::string_view list, Unknown unknown) {
     bool after_glob = false;
-    for (const std::string& item : split_options(list)) {
+    for (const std::string& item : split_options(std::string(list))) {
         const std::size_t globs = settings.include.size() + settings.exclude.size();
         try {
             if (!text::trimmed(item).empty()) {
@@ -201,8 +176,9 @@ std::string MountOptions::describe() const {
                                    duration_text(settings.ttl), duration_text(settings.timeout),
                                    settings.watch ? duration_text(*settings.watch) : "off");
     const auto add = [&list](std::string_view name, const std::string& value) {
-        list += value.find(',') == std::string::npos ? fmt::format(",{}={}", name, value)
-                                                     : fmt::format(",{}=\"{}\"", name, value);
+        // To newer libmounts, a backslash protects the comma after it.
+        const bool quoted = value.find(',') != std::string::npos || value.ends_with('\\');
+        list += fmt::format(",{0}={2}{1}{2}", name, value, quoted ? "\"" : "");
     };
     if (!demo) {
         add("sysfs", sysfs);

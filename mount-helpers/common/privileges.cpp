@@ -1,11 +1,10 @@
 #include "mount-helpers/common/privileges.hpp"
 
-#include <linux/capability.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include <array>
+#include <memory>
+#include <set>
+#include <type_traits>
 
 #include "fs/host/procfs.hpp"
 #include "netlink/posix/error.hpp"
@@ -13,55 +12,52 @@
 namespace rdmafs {
 namespace {
 
-using CapabilitySets = std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3>;
+using Capabilities = std::unique_ptr<std::remove_pointer_t<cap_t>, int (*)(void*)>;
 
-void transfer(long system_call, CapabilitySets& sets) {
-    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-    checked(syscall(system_call, &header, sets.data()), "changing capabilities");
+bool holds(cap_flag_t set, cap_value_t capability) {
+    cap_flag_value_t value = CAP_CLEAR;
+    checked(cap_get_flag(Capabilities(cap_get_proc(), cap_free).get(), capability, set, &value),
+            "reading capabilities");
+    return value == CAP_SET;
 }
 
-// All that are ever kept are among the first 32.
-void keep_only(std::uint32_t wanted) {
-    constexpr unsigned word = 32;
-    // Only a process with CAP_SETPCAP can shrink its bounding set; no_new_privs covers the others.
-    for (unsigned long capability = 0; prctl(PR_CAPBSET_READ, capability, 0UL, 0UL, 0UL) >= 0; ++capability) {
-        if (capability >= word || (wanted >> capability & 1U) == 0) {
-            prctl(PR_CAPBSET_DROP, capability, 0UL, 0UL, 0UL);
+void keep_only(const std::set<cap_value_t>& wanted) {
+    const Capabilities kept(cap_init(), cap_free);
+    for (cap_value_t capability = 0; CAP_IS_SUPPORTED(capability); ++capability) {
+        if (!wanted.contains(capability)) {
+            cap_drop_bound(capability);  // it takes CAP_SETPCAP; no_new_privs covers those without
+        } else if (holds(CAP_PERMITTED, capability)) {
+            cap_set_flag(kept.get(), CAP_PERMITTED, 1, &capability, CAP_SET);
+            cap_set_flag(kept.get(), CAP_EFFECTIVE, 1, &capability, CAP_SET);
         }
     }
-    CapabilitySets sets{};
-    transfer(SYS_capget, sets);
-    const std::uint32_t kept = sets[0].permitted & wanted;
-    sets = {{{.effective = kept, .permitted = kept}}};
-    transfer(SYS_capset, sets);
+    checked(cap_set_proc(kept.get()), "changing capabilities");
     checked(prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL), "setting no_new_privs");
 }
 
 }  // namespace
 
-bool has_capability(unsigned capability) {
-    CapabilitySets sets{};
-    transfer(SYS_capget, sets);
-    return (sets.at(CAP_TO_INDEX(capability)).effective & CAP_TO_MASK(capability)) != 0;
+bool has_capability(cap_value_t capability) {
+    return holds(CAP_EFFECTIVE, capability);
 }
 
 void drop_privileges_for(const Environment& environment) {
     const Host& host = environment.host;
-    std::uint32_t wanted = 0;
+    std::set<cap_value_t> wanted;
     if (host.kind == Host::Kind::kernel && !environment.settings.read_only) {
-        wanted |= CAP_TO_MASK(CAP_NET_ADMIN) | CAP_TO_MASK(CAP_SYS_PTRACE);
+        wanted = {CAP_NET_ADMIN, CAP_SYS_PTRACE};
     }
     if (host.kind == Host::Kind::kernel && hides_processes(*host.proc)) {
-        wanted |= CAP_TO_MASK(CAP_SYS_PTRACE);
+        wanted.insert(CAP_SYS_PTRACE);
     }
     if (host.kind == Host::Kind::saved) {
-        wanted |= CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+        wanted.insert(CAP_DAC_READ_SEARCH);
     }
     keep_only(wanted);
 }
 
 void drop_all_privileges() {
-    keep_only(0);
+    keep_only({});
 }
 
 }  // namespace rdmafs

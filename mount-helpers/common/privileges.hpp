@@ -1,10 +1,12 @@
 #pragma once
 
+#include <sys/capability.h>
+
 #include "fs/state/probe.hpp"
 
 namespace rdmafs {
 
-bool has_capability(unsigned capability);
+bool has_capability(cap_value_t capability);
 
 // Gives up, for good, every capability that serving this host does not need; docs/security.md says why
 // each of the rest is kept. Capabilities belong to threads, so this comes before there are any.

@@ -14,11 +14,7 @@ constexpr int not_found = 127;
 
 // The command takes our place, so its signals, streams and exit status need no passing on.
 int become(rdmafs::Arguments command) {
-    std::vector<char*> words;
-    for (std::string& word : command) {
-        words.push_back(word.data());
-    }
-    words.push_back(nullptr);
+    const std::vector<char*> words = rdmafs::as_argv(command);
     execvp(words[0], words.data());
     const auto error = rdmafs::Error::system(errno, command[0]);
     rdmafs::tell_user("rdmafs-run", error.what());

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/proc_overlay.hpp"
@@ -131,18 +131,14 @@ void add_infiniband_class() {
     checked(mkdir("/sys/class/infiniband", 0755), "/sys/class/infiniband");
 }
 
-}  // namespace
+// Ubuntu's default since 24.04. A user namespace can be made, but its capabilities are denied.
+bool apparmor_restricts_user_namespaces() {
+    return std::ifstream("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").get() == '1';
+}
 
-void enter_rdma_namespace(const RunInvocation& invocation) {
+// Without a host, the tree is the one at the invocation's mount point.
+void build_namespace(const RunInvocation& invocation, std::optional<Host> host) {
     const MountOptions& options = invocation.options;
-    std::optional<Host> host;
-    if (invocation.mount_point.empty()) {
-        host = open_host(options);
-    }
-    if (!has_capability(CAP_SYS_ADMIN)) {
-        enter_user_namespace();
-    }
-
     const std::vector<std::string> directories = fuse::proc_directories();
     const auto serve_proc = [&](UniqueFd connection) {
         drop_all_privileges();
@@ -182,6 +178,36 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
     move_mount_to(staging, "/proc");
     bind_tree(fmt::format("/proc/{}/{}", tree::run_tree_directory, tree::run_class_directory),
               "/sys/class/infiniband");
+}
+
+}  // namespace
+
+void enter_rdma_namespace(const RunInvocation& invocation) {
+    require_enough_descriptors();
+    std::optional<Host> host;
+    if (invocation.mount_point.empty()) {
+        host = open_host(invocation.options);
+    }
+    fuse::open_device();  // first, so that a refusal of it is not blamed on AppArmor
+    const bool privileged = has_capability(CAP_SYS_ADMIN);
+    try {
+        if (!privileged) {
+            enter_user_namespace();
+        }
+        build_namespace(invocation, std::move(host));
+    } catch (const Error& error) {
+        if (privileged || (error.code() != EPERM && error.code() != EACCES) ||
+            !apparmor_restricts_user_namespaces()) {
+            throw;
+        }
+        throw Error(
+            error.code(),
+            fmt::format(
+                "AppArmor restricts unprivileged user namespaces ({}); run as root, or have root give "
+                "rdmafs-run "
+                "a profile with `userns,` or do `sysctl kernel.apparmor_restrict_unprivileged_userns=0`",
+                error.what()));
+    }
 }
 
 }  // namespace rdmafs

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/capability.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/wait.h>
@@ -42,6 +41,15 @@ std::vector<std::string> libfuse_options(const Invocation& invocation) {
     return list;
 }
 
+// Only a few options can be refused, and only one who has the right to mount need look at them.
+std::string cure_for_refusal(const MountOptions& options, const std::string& path) {
+    const bool may_mount =
+        has_capability(CAP_SYS_ADMIN) || (geteuid() != 0 && access(path.c_str(), W_OK) == 0);
+    return may_mount && (options.allow_other || !options.selinux_contexts.empty())
+               ? "check the mount options"
+               : "it takes root with CAP_SYS_ADMIN, or fusermount3 and a directory of your own";
+}
+
 std::string announcement(const Host& host, const std::string& path) {
     return fmt::format("serving {} on {}", host.description, path);
 }
@@ -52,7 +60,8 @@ public:
     Mount(const Invocation& invocation, std::string path, Host host)
         : environment_{std::move(host), invocation.options.described_settings()},
           path_(std::move(path)),
-          connection_(fuse::mount(path_, libfuse_options(invocation))),
+          connection_(
+              fuse::mount(path_, libfuse_options(invocation), cure_for_refusal(invocation.options, path_))),
           identity_(mounted_on(path_)) {}
 
     // Returns why it failed, if it did.
@@ -129,6 +138,7 @@ void serve_in_background(Mount& mount) {
 }
 
 int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_host) {
+    require_enough_descriptors();
     std::optional<Host> opened;
     if (invocation.mount_namespace) {
         opened = open_its_host(invocation.options);  // pids are ours, so /proc must be ours too

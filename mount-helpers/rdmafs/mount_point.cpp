@@ -2,34 +2,20 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <libmount.h>
 #include <spawn.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 #include <sys/wait.h>
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
-#include <fstream>
+#include <memory>
 
-#include "formatters/parse.hpp"
+#include "mount-helpers/common/command_line.hpp"
 #include "netlink/posix/error.hpp"
 #include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
-namespace {
-
-std::string as_in_mountinfo(const std::string& path) {
-    std::string escaped;
-    for (const char c : path) {
-        escaped += c == ' ' || c == '\t' || c == '\n' || c == '\\'
-                       ? fmt::format("\\{:03o}", static_cast<int>(c))
-                       : std::string{c};
-    }
-    return escaped;
-}
-
-}  // namespace
 
 // realpath() would stat the directory, which fails on a dead mount.
 std::string canonical_directory(const std::string& given) {
@@ -49,17 +35,15 @@ std::string canonical_directory(const std::string& given) {
 }
 
 std::optional<MountedFilesystem> mounted_on(const std::string& path) {
-    const std::string wanted = as_in_mountinfo(path);
-    std::optional<MountedFilesystem> topmost;
-    std::ifstream mounts("/proc/self/mountinfo");
-    for (std::string line; std::getline(mounts, line);) {
-        const auto fields = text::split(line, ' ');
-        const auto separator = std::find(fields.begin(), fields.end(), "-");
-        if (fields.size() > 4 && fields[4] == wanted && fields.end() - separator > 1) {
-            topmost = {std::string(separator[1]), std::string(fields[2])};
-        }
+    // A table without a cache of paths never touches the mounts, which may be dead.
+    const std::unique_ptr<libmnt_table, void (*)(libmnt_table*)> table(
+        mnt_new_table_from_file("/proc/self/mountinfo"), mnt_unref_table);
+    libmnt_fs* topmost =
+        table ? mnt_table_find_target(table.get(), path.c_str(), MNT_ITER_BACKWARD) : nullptr;
+    if (topmost == nullptr) {
+        return std::nullopt;
     }
-    return topmost;
+    return MountedFilesystem{mnt_fs_get_fstype(topmost), mnt_fs_get_devno(topmost)};
 }
 
 bool is_dead(const std::string& path) {
@@ -86,9 +70,8 @@ void detach(const std::string& path) {
     if (umount2(path.c_str(), MNT_DETACH | UMOUNT_NOFOLLOW) == 0 || errno != EPERM) {
         return;
     }
-    std::array<std::string, 4> words{"fusermount3", "-quz", "--", path};
-    std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data(),
-                                   nullptr};
+    Arguments command{"fusermount3", "-quz", "--", path};
+    const std::vector<char*> arguments = as_argv(command);
     pid_t helper = 0;
     if (posix_spawnp(&helper, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0) {
         waitpid(helper, nullptr, 0);

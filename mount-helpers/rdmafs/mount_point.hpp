@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 
@@ -7,7 +9,7 @@ namespace rdmafs {
 
 struct MountedFilesystem {
     std::string type;
-    std::string device;  // major:minor, which is the file system's own while it lives
+    dev_t device = 0;  // the file system's own while it lives
 
     [[nodiscard]] bool is_rdmafs() const { return type == "fuse.rdmafs"; }
 };

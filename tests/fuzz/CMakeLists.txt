@@ -34,7 +34,7 @@ list(APPEND parsers ${netlink})
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzzer ${targets} ${parsers})
-target_link_libraries(fuzzer PRIVATE fmt::fmt PkgConfig::MNL)
+target_link_libraries(fuzzer PRIVATE fmt::fmt PkgConfig::MNL PkgConfig::MOUNT)
 target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -1,6 +1,7 @@
 """The mount outlives its serving process."""
 
 import os
+import signal
 
 from kernel import oracle, rig
 from kernel.crowd import Crowd, expecting
@@ -58,3 +59,13 @@ def test_running_rdmafs_again_replaces_a_dead_mount(mount):
     run(program("rdmafs"), tree.root)
     assert mounts_at(tree.root) == ["fuse.rdmafs"]
     assert tree.list("devices") == rig.DEVICES
+
+
+def test_a_stopped_server_is_replaced_and_no_uevent_is_missed(mount):
+    tree = mount()
+    seen = len(tree.table("events"))
+    os.kill(tree.stats()["pid"], signal.SIGSTOP)
+    with rig.renamed("lab_2", "ibp0s0"):
+        run("df", tree.root)
+        assert [(row["DEV"], row["EVENT"]) for row in tree.table("events")[seen:]] == [("ibp0s0", "renamed")]
+    assert tree.stats()["restarts"] == 1

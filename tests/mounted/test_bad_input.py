@@ -89,6 +89,20 @@ def test_a_list_of_devices_is_told_to_repeat_the_option(point):
     )
 
 
+def test_too_few_descriptors(point):
+    for command, status in (
+        (["rdmafs", "--demo", point], FAILURE),
+        (["mount.rdmafs", "rdmafs", point, "-o", "demo"], 32),
+        (["rdmafs-run", "--demo", "true"], 125),
+    ):
+        result = attempt("prlimit", "--nofile=255", *command)
+        expect_refusal(result, status, "RLIMIT_NOFILE", "255", "256", "ulimit -Hn")
+
+
+def test_a_low_soft_limit_on_descriptors_is_no_obstacle(mount):
+    assert mount("--demo", command=["prlimit", "--nofile=32:256", "rdmafs"]).list("devices") == DEVICES
+
+
 def with_own_dev(setup, *command):
     script = f'mount -t tmpfs -o mode=755 dev /dev && mknod -m 666 /dev/null c 1 3 && {setup} && exec "$@"'
     return attempt("unshare", "--mount", "sh", "-c", script, "sh", *command, cwd="/")

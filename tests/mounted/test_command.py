@@ -29,12 +29,24 @@ def test_it_returns_with_a_readable_tree_and_ends_on_unmounting(point, unmount):
 
 
 @pytest.mark.parametrize("target", ["pid", "keeper_pid"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+@pytest.mark.parametrize(
+    "number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name
+)
 def test_a_signal_to_either_process_unmounts_even_a_busy_tree(tree, number, target):
     with open(tree / "cm"):
         os.kill(tree.stats()[target], number)
         assert tree.keeper.wait(PATIENCE) == 0
         assert mounts_at(tree.root) == []
+
+
+@pytest.mark.parametrize("name", ["HUP", "INT"])
+def test_an_ignored_signal_stays_ignored(mount, name):
+    tree = mount("--demo", command=["env", f"--ignore-signal={name}", "rdmafs"])
+    stats = tree.stats()
+    for target in ("pid", "keeper_pid"):
+        os.kill(stats[target], signal.Signals[f"SIG{name}"])
+    assert tree.stats()["pid"] == stats["pid"]
+    tree.kill_server()  # a keeper that had taken the signal would start no other
 
 
 def test_in_the_foreground_it_logs_to_standard_error_and_exits_with_0(tree):

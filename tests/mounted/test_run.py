@@ -9,7 +9,7 @@ import pytest
 from mounted import bundles, leftovers
 from mounted.common import AS_NOBODY, DEVICES, PORT, expect_refusal
 from support.files import read_text
-from support.processes import NOBODY, attempt, run
+from support.processes import NOBODY, NOBODY_RUNS, attempt, run
 from support.waiting import PATIENCE
 
 RUN = ["rdmafs-run", "--demo"]
@@ -135,3 +135,15 @@ def test_a_command_that_cannot_be_found_or_run(scratch):
 )
 def test_its_own_failures(scratch, arguments, words):
     expect_refusal(attempt("rdmafs-run", *arguments, cwd=scratch), OWN_FAILURE, words)
+
+
+@pytest.mark.parametrize("restricted", ["0", "1"])
+def test_apparmor_is_named_only_where_it_restricts_user_namespaces(scratch, restricted):
+    """strace denies the step after the user namespace is made. LeakSanitizer cannot work under a tracer."""
+    setting = "apparmor_restrict_unprivileged_userns"
+    script = f'mount -t tmpfs sysctl /proc/sys/kernel && echo $0 >/proc/sys/kernel/{setting} && exec "$@"'
+    denial = ["strace", "-o", scratch / "trace", "-e", "inject=unshare:error=EPERM:when=2"]
+    command = [*denial, "-E", "LSAN_OPTIONS=detect_leaks=0", *NOBODY_RUNS, *RUN, "true"]
+    result = attempt("unshare", "--mount", "sh", "-c", script, restricted, *command, cwd="/")
+    expect_refusal(result, OWN_FAILURE, "Operation not permitted")
+    assert ("AppArmor" in result.stderr and f"{setting}=0" in result.stderr) == (restricted == "1")

@@ -124,6 +124,8 @@ TEST_CASE("a malformed option is refused with the cure", "[options]") {
     check_refused(parsed, "nosymfollow", "leave it out");
     check_refused(parsed, "ro=0", "takes no value");
     check_refused(parsed, "include=\"a", "unclosed quote");
+    check_refused(parsed, "bind", "unknown option");
+    check_refused(parsed, "loop", "unknown option");
     check_refused(parsed, "remount,ro", "mount again");
 }
 
@@ -152,6 +154,8 @@ TEST_CASE("rdmafs refuses arguments that make no sense", "[command line]") {
     check_refused(parse_rdmafs, Arguments{"--demo=", "/mnt"}, "names no directory");
     check_refused(parse_rdmafs, Arguments{"/mnt", "-o"}, "-o needs a value");
     check_refused(parse_rdmafs, Arguments{"-fx", "/mnt"}, "unknown flag -x");
+    check_refused(parse_rdmafs, Arguments{"-xf", "/mnt"}, "unknown flag -x");
+    check_refused(parse_rdmafs, Arguments{"--from=a", "/mnt"}, "unknown flag --from;");
     check_refused(parse_rdmafs, Arguments{"--help=me"}, "--help takes no value");
 }
 
@@ -178,6 +182,7 @@ TEST_CASE("rdmafs-run leaves the command's own flags alone", "[command line]") {
     CHECK(invocation.command == Arguments{"ls", "--help", "--", "-o"});
     CHECK(parse_rdmafs_run({"--demo", "--", "-x"}).command == Arguments{"-x"});
     CHECK(parse_rdmafs_run({"--from=/mnt", "ls"}).mount_point == "/mnt");
+    check_refused(parse_rdmafs_run, Arguments{"--from"}, "--from needs a value");
     check_refused(parse_rdmafs_run, Arguments{"--demo"}, "no command");
     check_refused(parse_rdmafs_run, Arguments{"--from", "/mnt", "--demo", "ls"}, "neither --demo nor -o");
 }
