@@ -7,6 +7,7 @@ add_library(rdmafs-netlink STATIC
   features.cpp
   interfaces.cpp
   message.cpp
+  pace.cpp
   resources.cpp
   session.cpp
   statistics.cpp

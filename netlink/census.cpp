@@ -1,11 +1,10 @@
 #include "netlink/census.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
 #include "netlink/devices.hpp"
+#include "netlink/pace.hpp"
 #include "netlink/posix/error.hpp"
 
 // A dump resumes by position, so between two chunks it skips a row for each earlier row destroyed.
@@ -19,9 +18,12 @@ using Id = IdGaps::Id;
 constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t max_passes = 8;
 constexpr std::uint64_t min_rows_to_walk = 2000;
+// Enough for the gaps of QP numbers that are spread over all their 24 bits.
+constexpr std::uint64_t max_misses_to_spare_firmware = std::uint64_t{1} << 20U;
 
 struct Chunk {
     std::size_t bytes = 0;
+    std::size_t capacity = 0;
     std::size_t rows = 0;
     Id first = 0;
     Id last = 0;
@@ -32,14 +34,24 @@ class Census {
 public:
     Census(Session& session, const TableKind& kind, const TableScope& scope,
            const Session::ReplyHandler& keep)
-        : session_(session), kind_(kind), device_(scope.device), keep_(keep), reader_(session, kind, scope) {}
+        : session_(session),
+          kind_(kind),
+          device_(scope.device),
+          keep_(keep),
+          reader_(session, kind, scope),
+          pace_(kind) {}
 
     void take() {
+        if (kind_.in_firmware) {
+            count();
+        }
         std::vector<Id> earlier;
         for (std::size_t pass = 0; pass < max_passes; ++pass) {
-            // Another chunk size moves the boundaries, so that this pass covers the last one's gaps.
-            dump(kind_.unbounded_rows ? full_chunk : full_chunk - 3 * kibibyte * pass);
-            if (gaps_.size() <= dump_cost(kept_) * (pass + 1)) {
+            if (!try_dump(pass)) {
+                count();
+                try_dump(pass);
+            }
+            if (worth_asking_about_gaps(pass)) {
                 ask_about_gaps();
             }
             // If every row of the pass before is still there, that pass skipped nothing.
@@ -62,8 +74,19 @@ private:
         return Session::max_batch + rows / rows_per_query + chunks * rows / 2 / skips_per_query;
     }
 
+    // A miss by id never reaches the driver, whereas another dump repeats every row's command.
+    [[nodiscard]] bool worth_asking_about_gaps(std::size_t pass) const {
+        return gaps_.size() <= dump_cost(kept_) * (pass + 1) ||
+               (kind_.in_firmware && gaps_.size() <= max_misses_to_spare_firmware);
+    }
+
+    void count() {
+        count_at_start_ = value_of(query_summary(session_, device_), kind_.counted_as);
+        counted_ = true;
+    }
+
     // Once as many rows are in hand as existed at the start, either all of those have been seen, or
-    // one in hand is newer than all of them. Both ways, none lies beyond the highest id in hand.
+    // one in hand is newer than all of them. Where ids only grow, none then lies beyond the highest in hand.
     [[nodiscard]] bool reached_count(std::uint64_t also_known = 0) const {
         return count_at_start_ && kept_ + also_known >= *count_at_start_;
     }
@@ -74,11 +97,11 @@ private:
         highest_ = std::max(highest_, id);
     }
 
-    Chunk absorb(Bytes payload, bool begins_table) {
+    Chunk absorb(Bytes payload, std::size_t capacity, bool begins_table) {
         if (begins_table) {
             reader_.learn_filing_from(payload);
         }
-        Chunk chunk{.bytes = payload.size(), .begins_table = begins_table};
+        Chunk chunk{.bytes = payload.size(), .capacity = capacity, .begins_table = begins_table};
         reader_.read_chunk(payload, [&](const Attributes& row) {
             const Id id = reader_.id_of(row);
             if (chunk.rows++ == 0) {
@@ -100,25 +123,19 @@ private:
         return chunk;
     }
 
-    void dump(std::size_t chunk_size) {
-        if (!try_dump(chunk_size)) {
-            count_at_start_ = value_of(query_summary(session_, device_), kind_.counted_as);
-            counted_ = true;
-            try_dump(chunk_size);
-        }
-    }
-
     // Returns false, with nothing kept, if the table proves large enough to be worth counting first.
-    bool try_dump(std::size_t chunk_size) {
+    bool try_dump(std::size_t pass) {
         dumped_.clear();
         std::optional<Chunk> chunk;
-        auto dump = reader_.dump(chunk_size);
-        while (const auto payload = dump.next()) {
-            if (!counted_ && kept_ == 0 && !kind_.counted_as.empty() && payload->size() > chunk_size / 2) {
+        auto dump = reader_.dump(pace_.begin_pass(pass, count_at_start_));
+        while (const auto payload = dump.next(pace_.chunk_after(dump.queued()))) {
+            const std::size_t capacity = dump.received().capacity;
+            if (!counted_ && kept_ == 0 && !kind_.counted_as.empty() && payload->size() > capacity / 2) {
                 return false;
             }
-            chunk = absorb(*payload, !chunk);
-            if (reached_count()) {
+            chunk = absorb(*payload, capacity, !chunk);
+            pace_.learn(chunk->bytes, chunk->rows, dump.received().time);
+            if (reached_count() && !kind_.in_firmware) {
                 gaps_.close(highest_ + 1, IdGaps::end);
             } else if (worth_walking_from(*chunk)) {
                 walk(chunk->last + 1);
@@ -127,7 +144,7 @@ private:
                 return true;
             }
         }
-        settle_ending(chunk.value_or(Chunk{.begins_table = true}), chunk_size);
+        settle_ending(chunk.value_or(Chunk{.begins_table = true}));
         return true;
     }
 
@@ -137,22 +154,25 @@ private:
 
     // A dump also ends when the rows still to come were skipped. Only a last chunk with room to spare
     // has seen the end of the table. Under memory pressure a chunk may have held just one page, and
-    // an unbounded row may need any room; such an ending is believed when it is seen again.
-    void settle_ending(const Chunk& last, std::size_t chunk_size) {
+    // an unbounded row may need any room; such an ending is believed when it is seen again, or when
+    // the count agrees with it.
+    void settle_ending(const Chunk& last) {
         if (last.rows == 0) {
             gaps_.close(last.begins_table ? 0 : IdGaps::end, IdGaps::end);
             return;
         }
-        const std::size_t one_page = std::min(static_cast<std::size_t>(getpagesize()), 8 * kibibyte);
-        const bool doubtful = kind_.unbounded_rows || nearly_fills(last.bytes, one_page);
-        if (doubtful ? ++doubtful_endings_ > 1 : !nearly_fills(last.bytes, chunk_size)) {
+        if (!kind_.unbounded_rows && nearly_fills(last.bytes, last.capacity)) {
+            return;
+        }
+        const bool doubtful = kind_.unbounded_rows || nearly_fills(last.bytes, smallest_chunk());
+        if (!doubtful || reached_count() || ++doubtful_endings_ > 1) {
             gaps_.close(last.last + 1, IdGaps::end);
         }
     }
 
     // Where ids are dense, asking for each is linear, and holds the table's lock only for a moment.
     [[nodiscard]] bool worth_walking_from(const Chunk& chunk) const {
-        if (!count_at_start_ || chunk.rows == 0 || chunk.last < walked_to_ ||
+        if (kind_.in_firmware || !count_at_start_ || chunk.rows == 0 || chunk.last < walked_to_ ||
             !gaps_.contains(IdGaps::end - 1)) {
             return false;
         }
@@ -169,8 +189,9 @@ private:
         std::uint64_t out_of_reach = 0;
         for (walked_to_ = from; allowance >= Session::max_batch && walked_to_ < IdGaps::end;) {
             const std::uint64_t kept_before = kept_;
-            out_of_reach += ask_about(next_batch(walked_to_));
-            allowance = allowance + 2 * (kept_ - kept_before) - Session::max_batch;
+            const std::vector<Id> ids = next_batch(walked_to_);
+            out_of_reach += ask_about(ids);
+            allowance = allowance + 2 * (kept_ - kept_before) - ids.size();
             if (reached_count(out_of_reach)) {
                 gaps_.close(std::max(walked_to_, highest_ + 1), IdGaps::end);
                 return;
@@ -186,7 +207,7 @@ private:
 
     std::vector<Id> next_batch(Id& from) const {
         std::vector<Id> ids;
-        while (ids.size() < Session::max_batch && (from = gaps_.next(from)) < IdGaps::end) {
+        while (ids.size() < pace_.batch() && (from = gaps_.next(from)) < IdGaps::end) {
             ids.push_back(from++);
         }
         return ids;
@@ -216,6 +237,7 @@ private:
     DeviceIndex device_;
     const Session::ReplyHandler& keep_;
     TableReader reader_;
+    Pace pace_;
 
     IdGaps gaps_;
     std::vector<Id> dumped_;  // in this pass, sorted; only for unbounded rows

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -123,6 +126,11 @@ inline constexpr std::size_t attr_limit = 104;
 
 // The kernel fills dump chunks up to the largest buffer that a socket has received into, up to this.
 inline constexpr std::size_t full_chunk = std::size_t{32} * 1024;
+
+// However small that buffer, a chunk may take this much. So does any chunk when memory is short.
+inline std::size_t smallest_chunk() {
+    return std::min(static_cast<std::size_t>(getpagesize()), std::size_t{8} * 1024);
+}
 
 constexpr std::uint16_t message_type(Command command) {
     constexpr unsigned nldev_client = 5U << 10U;

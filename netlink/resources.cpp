@@ -90,7 +90,9 @@ const netlink::TableKind Qp::kind{.name = "qp",
                                   .table = Attr::res_qp,
                                   .entry = Attr::res_qp_entry,
                                   .id = Attr::res_lqpn,
-                                  .asked_by_port = true};
+                                  .counted_as = "qp",
+                                  .asked_by_port = true,
+                                  .in_firmware = true};
 
 Qp Qp::decode(const Attributes& row) {
     return {

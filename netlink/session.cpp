@@ -2,6 +2,9 @@
 
 #include <linux/netlink.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs::netlink {
@@ -76,6 +79,13 @@ public:
         }
     }
 
+    // The kernel learns of the size at the next receive, and never forgets it.
+    void widen(std::size_t chunk_size) {
+        if (unread_.empty()) {
+            buffer_.resize(std::max(buffer_.size(), chunk_size));
+        }
+    }
+
     [[nodiscard]] std::size_t chunk_size() const { return buffer_.size(); }
 
 private:
@@ -88,8 +98,10 @@ private:
     bool primed_ = false;
 };
 
-Session::Session(Connector connect, Observer observe)
-    : connect_(std::move(connect)), observe_(observe ? std::move(observe) : Observer([](std::size_t) {})) {}
+Session::Session(Connector connect, Observer observe, Clock now)
+    : connect_(std::move(connect)),
+      observe_(observe ? std::move(observe) : Observer([](std::size_t) {})),
+      now_(std::move(now)) {}
 
 Session::~Session() = default;
 
@@ -165,16 +177,22 @@ bool Session::can_dump(Command command) {
 Session::Dump::Dump(Session& session, Message request, std::size_t chunk_size)
     : session_(session), channel_(session.take_channel(chunk_size)) {
     channel_->prime();
+    const auto start = session_.now_();
     sequence_ = channel_->send({&request, 1}, NLM_F_DUMP);
+    queued_ = {channel_->chunk_size(), session_.now_() - start};
+    session_.report_progress();
 }
 
 Session::Dump::~Dump() = default;
 
-std::optional<Bytes> Session::Dump::next() {
+std::optional<Bytes> Session::Dump::next(std::size_t chunk_size) {
     if (!channel_) {
         return std::nullopt;
     }
+    channel_->widen(chunk_size);
+    const auto start = session_.now_();
     const ReceivedMessage message = channel_->receive(sequence_);
+    received_ = std::exchange(queued_, {channel_->chunk_size(), session_.now_() - start});
     session_.report_progress();
     disturbed_ |= (message.flags & NLM_F_DUMP_INTR) != 0;
     if (!is_status(message)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,6 +19,7 @@ class Session {
 public:
     // Told how many requests each send carries, and told 0 at any other sign of progress.
     using Observer = std::function<void(std::size_t requests)>;
+    using Clock = std::function<std::chrono::steady_clock::time_point()>;
     using ReplyHandler = std::function<void(const Attributes&)>;
 
     // The replies to this many requests fit a socket's default receive queue.
@@ -25,13 +27,23 @@ public:
 
     class Dump {
     public:
+        // The kernel works one chunk ahead: it builds each during the call before the one that gets it.
+        struct Build {
+            std::size_t capacity = 0;
+            std::chrono::nanoseconds time{};
+        };
+
         Dump(Session& session, Message request, std::size_t chunk_size);
         Dump(const Dump&) = delete;
         Dump& operator=(const Dump&) = delete;
         ~Dump();
 
         // The next message's payload, valid until the next call; nothing once the dump has ended well.
-        std::optional<Bytes> next();
+        // The chunks after that one may take `chunk_size`, if it is more than before.
+        std::optional<Bytes> next(std::size_t chunk_size = 0);
+
+        [[nodiscard]] const Build& received() const { return received_; }
+        [[nodiscard]] const Build& queued() const { return queued_; }
 
         // Whether the kernel has said that the table changed meanwhile. RDMA netlink never says so.
         [[nodiscard]] bool was_disturbed() const { return disturbed_; }
@@ -40,10 +52,12 @@ public:
         Session& session_;
         std::unique_ptr<Channel> channel_;
         std::uint32_t sequence_ = 0;
+        Build received_;
+        Build queued_;
         bool disturbed_ = false;
     };
 
-    explicit Session(Connector connect, Observer observe = {});
+    explicit Session(Connector connect, Observer observe = {}, Clock now = std::chrono::steady_clock::now);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session();
@@ -75,6 +89,7 @@ private:
 
     Connector connect_;
     Observer observe_;
+    Clock now_;
     std::unique_ptr<Channel> idle_;
 };
 

@@ -18,10 +18,10 @@ struct TableKind {
     Attr entry;
     Attr id;
     std::optional<Attr> statistics_of;  // for the tables behind Command::stat_get
-    // Set where ids only grow: the name under which the summary counts these objects.
-    std::string_view counted_as;
-    bool asked_by_port = false;   // a query by id must name the object's port
-    bool unbounded_rows = false;  // a row lists other objects, so it can have any size
+    std::string_view counted_as;        // the name under which the summary counts these objects, if it does
+    bool asked_by_port = false;         // a query by id must name the object's port
+    bool unbounded_rows = false;        // a row lists other objects, so it can have any size
+    bool in_firmware = false;           // a row may cost a command, and ids are not handed out in order
 };
 
 struct TableScope {

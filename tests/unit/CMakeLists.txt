@@ -13,6 +13,7 @@ add_executable(unit-tests
   kernels_test.cpp
   limits_test.cpp
   options_test.cpp
+  protocol_test.cpp
   session_test.cpp
   traffic_meter_test.cpp
   watcher_test.cpp

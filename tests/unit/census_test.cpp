@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <chrono>
 #include <set>
+#include <utility>
 
 #include "netlink/id_gaps.hpp"
 #include "tests/sim/scenarios.hpp"
@@ -9,6 +11,7 @@
 namespace rdmafs::test {
 namespace {
 
+using namespace std::chrono_literals;
 using netlink::Attr;
 using netlink::IdGaps;
 using netlink::Message;
@@ -17,7 +20,6 @@ using Ids = std::vector<std::uint32_t>;
 constexpr PortNumber no_port{0};
 constexpr PortNumber port_1{1};
 constexpr PortNumber port_2{2};
-constexpr std::uint32_t qpn_limit = 1U << 24U;
 
 // A two-port adapter without objects.
 struct Adapter {
@@ -26,17 +28,27 @@ struct Adapter {
     netlink::TableScope scope{.ports = {port_1, port_2}};
     std::size_t requests = 0;
     std::size_t chunks_read = 0;
-    netlink::Session session{sim::connector(kernel), [this](std::size_t sent) {
-                                 requests += sent;
-                                 chunks_read += sent == 0 ? 1 : 0;
-                             }};
+    std::size_t rows_built = 0;  // each would be a call of the driver
+    std::size_t rows_at_progress = 0;
+    std::size_t most_rows_without_progress = 0;
+    std::chrono::microseconds row_time{0};
+    netlink::Session session{sim::connector(kernel), [this](std::size_t sent) { observe(sent); },
+                             [this] { return std::chrono::steady_clock::time_point(row_time * rows_built); }};
 
     Adapter() { device.objects.clear(); }
 
+    void observe(std::size_t sent) {
+        requests += sent;
+        chunks_read += sent == 0 ? 1 : 0;
+        most_rows_without_progress =
+            std::max(most_rows_without_progress, rows_built - std::exchange(rows_at_progress, rows_built));
+    }
+
     // Only a row's size matters to a census, so one unknown attribute stands for most of it.
     void add(const netlink::TableKind& kind, std::uint32_t id, PortNumber port = port_1) {
-        const auto fill = [&kind, port, filler = std::string(row_size, 'x')](Message& row,
-                                                                             std::uint32_t own) {
+        const auto fill = [this, &kind, port, filler = std::string(row_size, 'x')](Message& row,
+                                                                                   std::uint32_t own) {
+            ++rows_built;
             if (kind.id == Attr::res_lqpn) {
                 row.put(kind.id, own);
             }
@@ -104,6 +116,7 @@ public:
             highest_ += 1 + random_.below(population.widest_step);
             create(highest_, random_.below(2) == 0 ? steady_ : doomed_);
         }
+        row_time = seed % 2 == 0 ? 0ms : 15ms;
         const std::uint32_t most_deaths = 1 + random_.below(8);
         const std::uint32_t most_births = random_.below(8);
         kernel->meanwhile = [this, most_deaths, most_births](sim::Kernel&) {
@@ -232,10 +245,12 @@ TEST_CASE("so is each in a table large enough to be walked by id", "[census]") {
 }
 
 TEST_CASE("a steady QP is seen exactly once, while numbers land anywhere and recur", "[census]") {
-    for (const std::uint32_t step : {1U, 8U, qpn_limit / 600}) {
+    // The widest gaps are too wide to ask about, and are left to further dumps.
+    for (const std::uint32_t step : {1U, 8U, 200U}) {
         check_promise(Qp::kind, {120, step, 0}, 8);
         check_promise(Qp::kind, {500, step, 10}, 3);
     }
+    check_promise(Qp::kind, {500, 8000000, 10}, 3);
 }
 
 TEST_CASE("a steady SRQ is seen exactly once, though its row may have any size", "[census]") {
@@ -244,11 +259,12 @@ TEST_CASE("a steady SRQ is seen exactly once, though its row may have any size",
 }
 
 TEST_CASE("the last rows are not lost when deletions make a dump end early", "[census]") {
-    // Rows of 1,024 bytes: 3 fill a page, and 31 a chunk.
+    // Rows of 1,024 bytes: 3 fill a page, and the first chunks hold 3, 3, 12, 12 and 31.
     for (const netlink::TableKind* kind : {&CmId::kind, &Qp::kind}) {
-        for (const std::uint32_t count : {0U, 1U, 3U, 4U, 30U, 31U, 32U, 33U, 61U, 62U, 63U, 64U, 93U, 94U}) {
-            for (const std::uint32_t stride : {1U, 100000U}) {
-                for (int moment = 0; moment < 8; ++moment) {
+        for (const std::uint32_t count :
+             {0U, 1U, 3U, 4U, 6U, 7U, 8U, 9U, 16U, 17U, 18U, 19U, 30U, 31U, 32U, 61U, 62U}) {
+            for (const std::uint32_t stride : {1U, 4000000U}) {
+                for (int moment = 0; moment < 10; ++moment) {
                     CAPTURE(std::string(kind->name), count, stride, moment);
                     Adapter adapter;
                     adapter.row_size = 999;
@@ -322,7 +338,7 @@ TEST_CASE("a kernel without object ids still gives each steady QP once", "[censu
 }
 
 TEST_CASE_METHOD(Adapter, "a table that cannot be read whole is an error", "[census]") {
-    add_evenly(Qp::kind, 400, 1000);
+    add_evenly(Qp::kind, 400, 4000000);
     SECTION("because every dump is cut short") {
         kernel->meanwhile = [this, all = device.objects, sent = requests, chunks = 0](sim::Kernel&) mutable {
             chunks = std::exchange(sent, requests) == requests ? chunks + 1 : 0;
@@ -362,6 +378,54 @@ TEST_CASE_METHOD(Adapter, "a counter with 3,000 QPs ends the endless dump, on it
     CHECK(netlink::query_qp_counters(session, {scope.device, port_2}).size() == 1);
 }
 
+TEST_CASE("no call takes long where each row is slow", "[census]") {
+    for (const std::uint32_t count : {60U, 80U, 130U, 301U, 2400U}) {
+        for (const auto& [kind, row_size] : {std::pair{&Qp::kind, 59U}, {&CmId::kind, 300U}}) {
+            CAPTURE(std::string(kind->name), count);
+            Adapter adapter;
+            adapter.row_size = row_size;
+            adapter.row_time = 15ms;
+            const Ids ids = adapter.add_evenly(*kind, count, 1);
+            CHECK(adapter.census(*kind) == ids);
+            // A page holds 48 of these QPs, or 12 CM ids.
+            CHECK(adapter.most_rows_without_progress <= (kind == &Qp::kind ? 100 : 14));
+        }
+    }
+}
+
+TEST_CASE_METHOD(Adapter, "chunks grow where rows are quick", "[census]") {
+    row_size = 59;
+    row_time = 50us;
+    const Ids ids = add_evenly(Qp::kind, 3000, 1);
+    CHECK(census(Qp::kind) == ids);
+    CHECK(chunks_read < 18);  // 63 if they did not
+}
+
+TEST_CASE("the driver is asked about a QP once, wherever the last chunk ends", "[census]") {
+    for (const std::size_t row_size : {35U, 59U}) {  // as for UD and RC QPs
+        for (const auto row_time : {0ms, 15ms}) {
+            Adapter adapter;
+            adapter.row_size = row_size;
+            adapter.row_time = row_time;
+            for (std::uint32_t count = 1; count <= 200; ++count) {
+                CAPTURE(row_size, row_time.count(), count);
+                adapter.add(Qp::kind, 1 + count);
+                const std::size_t before = adapter.rows_built;
+                REQUIRE(adapter.census(Qp::kind).size() == count);
+                REQUIRE(adapter.rows_built - before <= count + count / 10);
+            }
+        }
+    }
+}
+
+TEST_CASE_METHOD(Adapter, "the driver is asked about a QP once where numbers are sparse", "[census]") {
+    row_size = 59;
+    row_time = 15ms;
+    const Ids ids = add_evenly(Qp::kind, 301, 2000);
+    CHECK(census(Qp::kind) == ids);
+    CHECK(rows_built <= 331);
+}
+
 TEST_CASE("a quiet table costs few requests", "[census]") {
     Adapter adapter;
     netlink::query_summary(adapter.session, adapter.scope.device);  // opens the socket
@@ -371,15 +435,15 @@ TEST_CASE("a quiet table costs few requests", "[census]") {
         CHECK(adapter.census(CmId::kind) == ids);
         CHECK(adapter.requests == 1);
     }
-    SECTION("one, if QP numbers are dense") {
+    SECTION("a count and a dump, if QP numbers are dense") {
         const Ids ids = adapter.add_evenly(Qp::kind, 1050, 1);
         CHECK(adapter.census(Qp::kind) == ids);
-        CHECK(adapter.requests == 1);
-    }
-    SECTION("two dumps, if they are sparse") {
-        const Ids ids = adapter.add_evenly(Qp::kind, 550, 10000);
-        CHECK(adapter.census(Qp::kind) == ids);
         CHECK(adapter.requests == 2);
+    }
+    SECTION("a glance, a count and two dumps, if ids are sparse") {
+        const Ids ids = adapter.add_evenly(CmId::kind, 550, 10000);
+        CHECK(adapter.census(CmId::kind) == ids);
+        CHECK(adapter.requests == 4);
     }
     SECTION("little more than one for each row, if it is walked by id") {
         scenario::add_cm_ids(adapter.device, 500000, 2500);

@@ -76,6 +76,17 @@ TEST_CASE_METHOD(Conversation, "a socket that has received needs no priming", "[
     CHECK(requests[1].largest_receive == 32768);
 }
 
+TEST_CASE_METHOD(Conversation, "a dump's chunks can grow, from the one after the next", "[session]") {
+    datagrams = {{named("a")}, {named("b")}, {named("c")}};
+    auto growing = session.dump(Message(Command::get), 4096);
+    CHECK(requests.at(1).largest_receive == 4096);
+    growing.next(8192);
+    CHECK(growing.received().capacity == 4096);
+    growing.next(5000);
+    CHECK(growing.received().capacity == 8192);
+    CHECK(growing.queued().capacity == 8192);
+}
+
 TEST_CASE_METHOD(Conversation, "replies to other requests are passed over", "[session]") {
     datagrams = {{named("earlier", -1)}, {acknowledgement(EPERM, -1), named("later", 1), named("mine")}};
     CHECK(ask() == "mine");
