@@ -4,6 +4,8 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from mounted import bundles
 from mounted.common import PORT, queries
 from support.files import read_to_end
@@ -109,11 +111,15 @@ def test_a_table_reports_the_size_of_its_snapshot(tree):
     assert (value.st_size, value.st_blocks) == (4096, 8)
 
 
-def test_steady_ids_are_listed_exactly_once_during_churn(sim):
-    tree = sim("churn", "ids=2000", options="ttl=0")
+@pytest.mark.parametrize("count", [500, 2000], ids=["dumped", "walked"])
+def test_steady_ids_are_listed_exactly_once_during_churn(sim, count):
+    tree = sim("exodus", f"ids={count}", options="ttl=0")
+    older = []
     for _ in range(3):
         ids = [int(row["ID"]) for row in tree.table("devices/mthca0/resources/cm_id")]
-        assert [each for each in ids if 1000 <= each < 3000] == list(range(1000, 3000))
+        assert [each for each in ids if each >= 1000] == list(range(1000, 1000 + count))
+        older.append(sum(100 <= each < 1000 for each in ids))
+    assert older[0] > older[1] > older[2] > 0, "older ids did not die during every read"
 
 
 def test_closing_gives_the_snapshot_back(tree):

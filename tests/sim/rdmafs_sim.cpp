@@ -6,6 +6,7 @@
 //   ids=N  qps=N  devices=N            add that many
 //   odd-names                          add devices and counters with awkward names
 //   churn                              replace one CM id at every request
+//   exodus                             add CM ids 100 to 999, and destroy the oldest at every request
 //   faults=DIR                         files in DIR spoil devices, as faults.hpp describes
 #include <algorithm>
 #include <filesystem>
@@ -28,6 +29,17 @@ void add_churn(sim::TestKernel& kernel) {
     kernel.meanwhile = [newest = std::uint32_t{1} << 22U](sim::Kernel& running) mutable {
         running.devices.front().remove(netlink::Attr::res_cm_id, newest);
         scenario::add_cm_ids(running.devices.front(), ++newest, 1);
+    };
+}
+
+// A dump resumes by position, so each of these deaths makes it skip a later row.
+void add_exodus(sim::TestKernel& kernel) {
+    constexpr std::uint32_t first = 100;
+    scenario::add_cm_ids(kernel.devices.front(), first, first_bulk_id - first);
+    kernel.meanwhile = [oldest = first](sim::Kernel& running) mutable {
+        if (oldest < first_bulk_id) {
+            running.devices.front().remove(netlink::Attr::res_cm_id, oldest++);
+        }
     };
 }
 
@@ -55,6 +67,8 @@ void apply(sim::TestKernel& kernel, std::optional<std::filesystem::path>& faults
         scenario::add_odd_names(kernel);
     } else if (name == "churn") {
         add_churn(kernel);
+    } else if (name == "exodus") {
+        add_exodus(kernel);
     } else if (name == "faults") {
         faults = std::filesystem::absolute(value);
     } else {
