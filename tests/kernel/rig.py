@@ -43,6 +43,15 @@ def switched(name, value):
         switch(name, before)
 
 
+@contextlib.contextmanager
+def stalled(adapter, switches=("stall", "port_stall", "qp_stall", "cm_stall")):
+    """By default, every query that reaches the adapter's firmware blocks."""
+    with contextlib.ExitStack() as stack:
+        for name in switches:
+            stack.enter_context(switched(name, adapter))
+        yield
+
+
 def replug(adapter):
     switch("removed", adapter)
     switch("removed", -1)
