@@ -13,7 +13,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 24) # where CMAKE_UNITY_BUILD is asked for
+# Most of a file's compile time goes on the standard headers, so a library is compiled as one file.
+option(CMAKE_UNITY_BUILD "Compile several source files at once" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
@@ -30,10 +32,12 @@ add_compile_definitions(_FILE_OFFSET_BITS=64 RDMAFS_VERSION="${PROJECT_VERSION}"
 # Records are initialised by field name, and the fields left out are meant to be absent.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wnon-virtual-dtor
                     -Wno-missing-field-initializers -fstack-protector-strong)
-# A question is a temporary, and its answer a reference into the cache, which g++ takes to dangle.
+# A query is a temporary, and its answer a reference into the cache, which g++ takes to dangle.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   add_compile_options(-Wno-dangling-reference)
 endif()
+# To g++, the files of a unity build are headers, in which private types would be a mistake.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:-z,relro,-z,now)
 if(RDMAFS_WERROR)
   add_compile_options(-Werror)

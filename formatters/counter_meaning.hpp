@@ -17,7 +17,6 @@ struct Reading {
     std::string name;
     std::optional<std::uint64_t> value;  // absent if the file failed, or held no number
     Source source = Source::driver;
-    bool failed = false;
 };
 
 using Readings = std::vector<Reading>;

@@ -1,5 +1,8 @@
 #include "formatters/names.hpp"
 
+#include <cerrno>
+#include <map>
+
 namespace rdmafs::text {
 namespace {
 
@@ -93,6 +96,28 @@ std::string_view name_of(SrqType value) {
 
 std::string_view name_of(BindingMode value) {
     return nth_name({"none", "auto", "manual"}, raw(value));
+}
+
+// strerrorname_np() is newer than the C library of RHEL 8.
+std::string errno_name(int code) {
+    static const std::map<int, std::string> names{{EPERM, "EPERM"},           {ENOENT, "ENOENT"},
+                                                  {EINTR, "EINTR"},           {EIO, "EIO"},
+                                                  {ENXIO, "ENXIO"},           {EAGAIN, "EAGAIN"},
+                                                  {ENOMEM, "ENOMEM"},         {EACCES, "EACCES"},
+                                                  {EFAULT, "EFAULT"},         {EBUSY, "EBUSY"},
+                                                  {ENODEV, "ENODEV"},         {ENOTDIR, "ENOTDIR"},
+                                                  {EISDIR, "EISDIR"},         {EINVAL, "EINVAL"},
+                                                  {ENFILE, "ENFILE"},         {EMFILE, "EMFILE"},
+                                                  {EFBIG, "EFBIG"},           {ENOSPC, "ENOSPC"},
+                                                  {ERANGE, "ERANGE"},         {ENOSYS, "ENOSYS"},
+                                                  {ELOOP, "ELOOP"},           {ENODATA, "ENODATA"},
+                                                  {EPROTO, "EPROTO"},         {EBADMSG, "EBADMSG"},
+                                                  {EOVERFLOW, "EOVERFLOW"},   {EMSGSIZE, "EMSGSIZE"},
+                                                  {EOPNOTSUPP, "EOPNOTSUPP"}, {ENETDOWN, "ENETDOWN"},
+                                                  {ENOBUFS, "ENOBUFS"},       {ETIMEDOUT, "ETIMEDOUT"},
+                                                  {EREMOTEIO, "EREMOTEIO"},   {ECANCELED, "ECANCELED"}};
+    const auto found = names.find(code);
+    return found == names.end() ? std::to_string(code) : found->second;
 }
 
 std::string device_capability_names(std::uint64_t flags) {

@@ -35,6 +35,9 @@ std::string name_or_number(Enum value) {
     return name.empty() ? std::to_string(raw(value)) : std::string(name);
 }
 
+// "ETIMEDOUT"; the number, for one that no driver is known to give.
+std::string errno_name(int code);
+
 // The bits that are set, separated by spaces; an unknown one as its number.
 std::string device_capability_names(std::uint64_t flags);
 std::string port_capability_names(std::uint64_t flags);

@@ -130,28 +130,28 @@ void add_counters(Exposition& out, const CounterSet& set) {
 
 }  // namespace
 
-std::string prometheus_metrics(const std::vector<DeviceHealth>& devices) {
+std::string prometheus_metrics(const std::vector<DeviceMetrics>& devices) {
     Exposition out;
-    for (const DeviceHealth& health : devices) {
-        const Device& device = *health.device;
+    for (const DeviceMetrics& metrics : devices) {
+        const Device& device = *metrics.device;
         const Labels labels(device);
-        const auto node_guid = health.node_guid ? std::optional(guid(*health.node_guid)) : std::nullopt;
+        const auto node_guid = metrics.node_guid ? std::optional(guid(*metrics.node_guid)) : std::nullopt;
         out.add(device_info,
                 labels.with("node_guid", node_guid)
-                    .with("firmware", health.firmware)
+                    .with("firmware", metrics.firmware)
                     .with("protocol", device.protocol),
                 1);
-        out.add(device_readable, labels, health.readable ? 1 : 0);
-        for (const Link& link : health.links) {
+        out.add(device_readable, labels, metrics.readable ? 1 : 0);
+        for (const Link& link : metrics.links) {
             add_link(out, link);
         }
-        for (const CounterSet& set : health.counters) {
+        for (const CounterSet& set : metrics.counters) {
             add_counters(out, set);
         }
-        for (const PortMode& port : health.modes) {
+        for (const PortMode& port : metrics.modes) {
             out.add(statistics_mode, labels.on(port.port).with("mode", counter_mode(port.mode)), 1);
         }
-        for (const Counter& count : health.resources) {
+        for (const Counter& count : metrics.resources) {
             out.add(resources, labels.with("kind", count.name), count.value);
         }
     }

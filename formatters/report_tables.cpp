@@ -102,6 +102,9 @@ std::string counters_table(Format format, const std::vector<CounterSet>& sets) {
         for (const Reading& reading : set.readings) {
             table.add({set, &reading});
         }
+        if (!set.complete) {
+            table.add({set, nullptr});
+        }
     }
     return table.finish();
 }
@@ -151,6 +154,15 @@ std::string events_table(Format format, const std::vector<Event>& events) {
         {"DETAIL", member<&Event::detail>},
     };
     return render(format, columns, events);
+}
+
+std::string gaps_table(Format format, const std::vector<Gap>& gaps) {
+    const Columns<Gap> columns{
+        {"TABLE", member<&Gap::table>},
+        {"DEV", member<&Gap::device>},
+        {"ERROR", [](const Gap& row) -> Cell { return errno_name(row.error); }},
+    };
+    return render(format, columns, gaps);
 }
 
 }  // namespace rdmafs::text

@@ -11,5 +11,6 @@ std::string counters_table(Format format, const std::vector<CounterSet>& sets);
 std::string errors_table(Format format, const std::vector<CounterSet>& sets);
 std::string traffic_table(Format format, const std::vector<Traffic>& ports);
 std::string events_table(Format format, const std::vector<Event>& events);
+std::string gaps_table(Format format, const std::vector<Gap>& gaps);
 
 }  // namespace rdmafs::text

@@ -1,45 +1,7 @@
+add_subdirectory(cache)
 add_subdirectory(host)
-
-add_library(rdmafs-fs STATIC
-  state/cache.cpp
-  state/journal.cpp
-  state/lanes.cpp
-  state/probe.cpp
-  state/settings.cpp
-  state/state.cpp
-  state/traffic_meter.cpp
-  state/view.cpp
-  state/watcher.cpp
-  state/workers.cpp
-  state/source/netlink.cpp
-  state/source/sysfs.cpp
-  state/source/sysfs_counters.cpp
-  state/source/topology.cpp
-  state/survey/counters.cpp
-  state/survey/health.cpp
-  state/survey/inventory.cpp
-  state/survey/links.cpp
-  state/survey/owners.cpp
-  tree/controls.cpp
-  tree/counters.cpp
-  tree/daemon.cpp
-  tree/declare.cpp
-  tree/device.cpp
-  tree/node.cpp
-  tree/passthrough.cpp
-  tree/qp_counters.cpp
-  tree/root.cpp
-  tree/tables.cpp
-  tree/writing.cpp
-  fuse/connection.cpp
-  fuse/detours.cpp
-  fuse/filesystem.cpp
-  fuse/libfuse.cpp
-  fuse/metadata.cpp
-  fuse/node_table.cpp
-  fuse/open_files.cpp
-  fuse/proc_overlay.cpp
-  fuse/requests.cpp
-  fuse/server.cpp
-)
-target_link_libraries(rdmafs-fs PUBLIC rdmafs-host Threads::Threads PRIVATE fmt::fmt PkgConfig::FUSE3)
+add_subdirectory(queries)
+add_subdirectory(history)
+add_subdirectory(reports)
+add_subdirectory(tree)
+add_subdirectory(fuse)

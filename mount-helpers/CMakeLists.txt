@@ -10,7 +10,7 @@ add_library(rdmafs-programs STATIC
   rdmafs/daemon.cpp
   rdmafs/mount_point.cpp
 )
-target_link_libraries(rdmafs-programs PUBLIC rdmafs-fs PkgConfig::CAP PRIVATE fmt::fmt PkgConfig::MOUNT)
+target_link_libraries(rdmafs-programs PUBLIC rdmafs-fuse PkgConfig::CAP PRIVATE fmt::fmt PkgConfig::MOUNT)
 
 add_executable(rdmafs rdmafs/main.cpp)
 target_link_libraries(rdmafs PRIVATE rdmafs-programs)

@@ -72,12 +72,19 @@ struct Event {
     std::optional<std::string> detail;
 };
 
+// What a table's latest reading lacks.
+struct Gap {
+    std::string table;
+    std::optional<std::string> device;  // absent for what belongs to no device, such as owners' names
+    int error = 0;
+};
+
 struct PortMode {
     PortNumber port{};
     CounterMode mode;
 };
 
-struct DeviceHealth {
+struct DeviceMetrics {
     const Device* device = nullptr;
     bool readable = true;  // every query was answered
     std::vector<Link> links;

@@ -15,9 +15,8 @@ bool can_share(const OpenFile* other, tree::Kind kind, const Snapshot& snapshot)
 
 }  // namespace
 
-bool Detours::begin(const KnownNode& known, const tree::Caller& opener, const Snapshot& snapshot,
-                    TimePoint now) {
-    const tree::Kind kind = known.node.behaviour->kind;
+bool Detours::begin(const KnownNode& known, const Caller& opener, const Snapshot& snapshot, TimePoint now) {
+    const tree::Kind kind = known.node.declaration->kind;
     // Threads outside our PID namespace all have the id 0, so their return could not be recognised.
     if (can_share(files_.newest_on(known.id), kind, snapshot) || opener.thread == ThreadId{}) {
         return false;
@@ -40,7 +39,7 @@ NodeId Detours::destination(ThreadId thread, NodeId id) const {
     return NodeTable::original_of(alias) == id ? alias : id;
 }
 
-std::optional<Snapshot> Detours::end(NodeId id, const tree::Caller& opener, TimePoint now) {
+std::optional<Snapshot> Detours::end(NodeId id, const Caller& opener, TimePoint now) {
     const auto detour = detours_.extract(opener.thread);
     if (!detour) {
         return std::nullopt;

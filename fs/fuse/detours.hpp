@@ -18,13 +18,13 @@ public:
     explicit Detours(OpenFiles& files) : files_(files) {}
 
     // Whether the opener must be answered ESTALE. If so, its snapshot is kept for its return.
-    bool begin(const KnownNode& known, const tree::Caller& opener, const Snapshot& snapshot, TimePoint now);
+    bool begin(const KnownNode& known, const Caller& opener, const Snapshot& snapshot, TimePoint now);
 
     // The id with which to answer this thread's lookup of a node.
     [[nodiscard]] NodeId destination(ThreadId thread, NodeId id) const;
 
     // The kept snapshot, which may be empty. Nothing unless the opener is back from a detour.
-    std::optional<Snapshot> end(NodeId id, const tree::Caller& opener, TimePoint now);
+    std::optional<Snapshot> end(NodeId id, const Caller& opener, TimePoint now);
 
     // Gives up on openers who were killed on the way.
     void expire(TimePoint now);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "fs/tree/writing.hpp"
+
 namespace rdmafs::fuse {
 namespace {
 
@@ -12,13 +14,13 @@ using tree::Kind;
 // A value that was rendered for open() or fstat() serves the first read only if that follows at once.
 constexpr std::chrono::milliseconds unread_value_life{50};
 
-Filesystem& owner_of(fuse_req_t request) {
-    return *static_cast<Filesystem*>(fuse_req_userdata(request));
+Filesystem& owner_of(fuse_req_t call) {
+    return *static_cast<Filesystem*>(fuse_req_userdata(call));
 }
 
 template <int Code, class... Arguments>
-void refuse(fuse_req_t request, Arguments... /*arguments*/) {
-    reply_error(request, Code);
+void refuse(fuse_req_t call, Arguments... /*arguments*/) {
+    reply_error(call, Code);
 }
 
 void negotiate(void* /*filesystem*/, fuse_conn_info* connection) {
@@ -28,71 +30,67 @@ void negotiate(void* /*filesystem*/, fuse_conn_info* connection) {
                                                FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
 }
 
-void reply_with_text(fuse_req_t request, std::string_view text, std::size_t size, std::uint64_t offset) {
+void reply_with_text(fuse_req_t call, std::string_view text, std::size_t size, std::uint64_t offset) {
     const std::string_view slice = text.substr(std::min<std::uint64_t>(offset, text.size()), size);
-    fuse_reply_buf(request, slice.data(), slice.size());
+    fuse_reply_buf(call, slice.data(), slice.size());
 }
 
 }  // namespace
 
-Filesystem::Filesystem(State& state, SessionMemory& memory, UniqueFd connection)
-    : state_(state),
-      metadata_(state.environment.settings),
-      nodes_(state.session),
-      files_(state, memory, {}),
+Filesystem::Filesystem(Engine& engine, SessionMemory& memory, UniqueFd connection)
+    : engine_(engine),
+      metadata_(engine.settings),
+      nodes_(engine.session),
+      files_(engine, memory, {}),
       session_(adopt_connection(std::move(connection), operations(), this)),
-      requests_(state) {}
+      calls_(engine) {}
 
 void Filesystem::shrink() {
     nodes_.shrink();
-    detours_.expire(state_.environment.now());
+    detours_.expire(engine_.environment.now());
 }
 
 fuse_lowlevel_ops Filesystem::operations() {
     fuse_lowlevel_ops table{};
     table.init = negotiate;
-    table.lookup = [](fuse_req_t request, fuse_ino_t parent, const char* name) {
-        owner_of(request).lookup(request, NodeId{parent}, name);
+    table.lookup = [](fuse_req_t call, fuse_ino_t parent, const char* name) {
+        owner_of(call).lookup(call, NodeId{parent}, name);
     };
-    table.forget = [](fuse_req_t request, fuse_ino_t id, std::uint64_t lookups) {
-        owner_of(request).nodes_.forget(NodeId{id}, lookups);
-        fuse_reply_none(request);
+    table.forget = [](fuse_req_t call, fuse_ino_t id, std::uint64_t lookups) {
+        owner_of(call).nodes_.forget(NodeId{id}, lookups);
+        fuse_reply_none(call);
     };
-    table.getattr = [](fuse_req_t request, fuse_ino_t id, fuse_file_info* info) {
-        owner_of(request).get_attributes(request, NodeId{id},
-                                         info != nullptr ? std::optional(Handle{info->fh}) : std::nullopt);
+    table.getattr = [](fuse_req_t call, fuse_ino_t id, fuse_file_info* info) {
+        owner_of(call).get_attributes(call, NodeId{id},
+                                      info != nullptr ? std::optional(Handle{info->fh}) : std::nullopt);
     };
-    table.setattr = [](fuse_req_t request, fuse_ino_t id, struct stat*, int changes, fuse_file_info*) {
-        owner_of(request).set_attributes(request, NodeId{id}, changes);
+    table.setattr = [](fuse_req_t call, fuse_ino_t id, struct stat*, int changes, fuse_file_info*) {
+        owner_of(call).set_attributes(call, NodeId{id}, changes);
     };
-    table.readlink = [](fuse_req_t request, fuse_ino_t id) {
-        owner_of(request).read_link(request, NodeId{id});
+    table.readlink = [](fuse_req_t call, fuse_ino_t id) { owner_of(call).read_link(call, NodeId{id}); };
+    table.open = table.opendir = [](fuse_req_t call, fuse_ino_t id, fuse_file_info* info) {
+        owner_of(call).open(call, NodeId{id}, *info);
     };
-    table.open = table.opendir = [](fuse_req_t request, fuse_ino_t id, fuse_file_info* info) {
-        owner_of(request).open(request, NodeId{id}, *info);
-    };
-    table.readdirplus = [](fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset,
+    table.readdirplus = [](fuse_req_t call, fuse_ino_t id, std::size_t size, off_t offset,
                            fuse_file_info* info) {
-        owner_of(request).read(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
-                               Handle{info->fh});
+        owner_of(call).read(call, NodeId{id}, size, static_cast<std::uint64_t>(offset), Handle{info->fh});
     };
-    table.read = [](fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset, fuse_file_info* info) {
+    table.read = [](fuse_req_t call, fuse_ino_t id, std::size_t size, off_t offset, fuse_file_info* info) {
         // Only a read that fills the page cache has no owner.
         if (info->lock_owner == 0) {
-            owner_of(request).read_pages(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
-                                         Handle{info->fh});
+            owner_of(call).read_pages(call, NodeId{id}, size, static_cast<std::uint64_t>(offset),
+                                      Handle{info->fh});
         } else {
-            owner_of(request).read(request, NodeId{id}, size, static_cast<std::uint64_t>(offset),
-                                   Handle{info->fh});
+            owner_of(call).read(call, NodeId{id}, size, static_cast<std::uint64_t>(offset), Handle{info->fh});
         }
     };
-    table.write = [](fuse_req_t request, fuse_ino_t id, const char* bytes, std::size_t size, off_t,
+    table.write = [](fuse_req_t call, fuse_ino_t id, const char* bytes, std::size_t size, off_t,
                      fuse_file_info* info) {
-        owner_of(request).write(request, NodeId{id}, {bytes, size}, Handle{info->fh});
+        owner_of(call).write(call, NodeId{id}, {bytes, size}, Handle{info->fh});
     };
-    table.release = table.releasedir = [](fuse_req_t request, fuse_ino_t, fuse_file_info* info) {
-        owner_of(request).files_.close(Handle{info->fh});
-        fuse_reply_err(request, 0);
+    table.release = table.releasedir = [](fuse_req_t call, fuse_ino_t, fuse_file_info* info) {
+        owner_of(call).files_.close(Handle{info->fh});
+        fuse_reply_err(call, 0);
     };
     // As sysfs refuses them. Left out, they would give ENOSYS.
     table.create = refuse<EACCES>;
@@ -106,79 +104,80 @@ fuse_lowlevel_ops Filesystem::operations() {
     return table;
 }
 
-void Filesystem::lookup(fuse_req_t request, NodeId parent, std::string name) {
-    requests_.serve(request, [this, request, parent, name = std::move(name)](View& view) {
+void Filesystem::lookup(fuse_req_t call, NodeId parent, std::string name) {
+    calls_.serve(call, [this, call, parent, name = std::move(name)](Request& request) {
         std::optional<tree::Node> node;
-        Tally tally;  // a device that has gone has no files
-        tally.attempt([&] { node = tree::child(view, nodes_.find(view, parent).node, name); });
-        tally.fail_unless(false);
+        // A device that has gone has no files.
+        if (const auto failure =
+                failure_of([&] { node = tree::child(request, nodes_.find(request, parent).node, name); })) {
+            throw Error(*failure);
+        }
         if (!node) {
-            reply_error(request, ENOENT);
+            reply_error(call, ENOENT);
             return;
         }
-        const NodeId id = detours_.destination(caller_of(request).thread, NodeTable::id_of(parent, *node));
+        const NodeId id = detours_.destination(request.caller.thread, NodeTable::id_of(parent, *node));
         const fuse_entry_param entry =
             metadata_.of_named(nodes_.count_lookup(id, *node), files_.newest_on(id));
-        fuse_reply_entry(request, &entry);
+        fuse_reply_entry(call, &entry);
     });
 }
 
 // The request of lseek() names the open file. That of fstat() does not, so the thread must tell.
-void Filesystem::get_attributes(fuse_req_t request, NodeId id, std::optional<Handle> handle) {
-    requests_.serve(request, [this, request, id, handle](View& view) {
-        KnownNode& known = nodes_.find(view, id);
-        const Kind kind = known.node.behaviour->kind;
-        OpenFile* file = handle ? files_.find(*handle) : files_.opened_by(caller_of(request).thread, id);
+void Filesystem::get_attributes(fuse_req_t call, NodeId id, std::optional<Handle> handle) {
+    calls_.serve(call, [this, call, id, handle](Request& request) {
+        KnownNode& known = nodes_.find(request, id);
+        const Kind kind = known.node.declaration->kind;
+        OpenFile* file = handle ? files_.find(*handle) : files_.opened_by(request.caller.thread, id);
         if (file != nullptr && kind == Kind::value && file->unread && !file->snapshot) {
-            Tally().attempt(
-                [&] { files_.hold(*file, take_snapshot(view, known)); });  // read() will tell the error
+            request.attempt(
+                [&] { files_.hold(*file, take_snapshot(request, known)); });  // read() will tell the error
         }
         const fuse_entry_param entry = file != nullptr && file->snapshot.text
                                            ? metadata_.of_open(known, file->snapshot.size())
                                            : metadata_.of_named(known, files_.newest_on(id));
-        fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
+        fuse_reply_attr(call, &entry.attr, entry.attr_timeout);
     });
 }
 
 // `echo >` truncates first, and that is accepted as doing nothing.
-void Filesystem::set_attributes(fuse_req_t request, NodeId id, int changes) {
-    requests_.serve(request, [this, request, id, changes](View& view) {
-        KnownNode& known = nodes_.find(view, id);
+void Filesystem::set_attributes(fuse_req_t call, NodeId id, int changes) {
+    calls_.serve(call, [this, call, id, changes](Request& request) {
+        KnownNode& known = nodes_.find(request, id);
         if ((changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)) != 0 ||
-            !known.node.behaviour->store) {
+            !known.node.declaration->store) {
             throw Error(EPERM, "attributes cannot be changed");
         }
         const fuse_entry_param entry = metadata_.of_named(known, files_.newest_on(id));
-        fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
+        fuse_reply_attr(call, &entry.attr, entry.attr_timeout);
     });
 }
 
-void Filesystem::read_link(fuse_req_t request, NodeId id) {
-    requests_.serve(request, [this, request, id](View& view) {
-        const tree::Node& node = nodes_.find(view, id).node;
-        fuse_reply_readlink(request, node.behaviour->show(view, node.place)->c_str());
+void Filesystem::read_link(fuse_req_t call, NodeId id) {
+    calls_.serve(call, [this, call, id](Request& request) {
+        const tree::Node& node = nodes_.find(request, id).node;
+        fuse_reply_readlink(call, node.declaration->show(request, node.location)->c_str());
     });
 }
 
-Snapshot Filesystem::take_snapshot(View& view, KnownNode& known) {
+Snapshot Filesystem::take_snapshot(Request& request, KnownNode& known) {
     const tree::Node& node = known.node;
-    if (node.behaviour->kind == Kind::directory) {
-        std::vector<tree::Node> children = tree::children(view, node);
+    if (node.declaration->kind == Kind::directory) {
+        std::vector<tree::Node> children = tree::children(request, node);
         children.insert(children.begin(), {{.name = "."}, {.name = ".."}});
         return {.children = std::make_shared<const std::vector<tree::Node>>(std::move(children))};
     }
-    view.file = raw(known.id);
-    Text text = node.behaviour->show(view, node.place);
+    Text text = node.declaration->show(request, node.location);
     known.last_size = text->size();
     return {std::move(text)};
 }
 
 // Opening a value asks the kernel nothing.
-Snapshot Filesystem::peek_at_value(View& view, KnownNode& known) {
+Snapshot Filesystem::peek_at_value(Request& request, KnownNode& known) {
     Snapshot snapshot;
-    view.cached_only = true;
+    request.cached_only = true;
     try {
-        Tally().attempt([&] { snapshot = take_snapshot(view, known); });
+        request.attempt([&] { snapshot = take_snapshot(request, known); });
     } catch (const Pending&) {
         snapshot = {};
     }
@@ -192,37 +191,37 @@ void Filesystem::drop_cached_size(KnownNode& known) const {
     known.told_size = 0;
 }
 
-void Filesystem::open(fuse_req_t request, NodeId id, fuse_file_info info) {
-    const std::optional<Snapshot> kept = detours_.end(id, caller_of(request), state_.environment.now());
-    requests_.serve(request, [this, request, id, info, kept](View& view) {
-        KnownNode& known = nodes_.find(view, id);
-        const tree::Behaviour& behaviour = *known.node.behaviour;
+void Filesystem::open(fuse_req_t call, NodeId id, fuse_file_info info) {
+    const std::optional<Snapshot> kept = detours_.end(id, caller_of(call), engine_.environment.now());
+    calls_.serve(call, [this, call, id, info, kept](Request& request) {
+        KnownNode& known = nodes_.find(request, id);
+        const tree::Declaration& declaration = *known.node.declaration;
         const int access = info.flags & O_ACCMODE;
         // The opener is checked as well as the writer, or it could get a privileged program to write.
         if (access != O_RDONLY) {
-            tree::authorise_opening(view, known.node, caller_of(request));
+            tree::authorise_opening(request, known.node);
         }
         Snapshot snapshot;
         if (access != O_WRONLY) {
-            snapshot = behaviour.kind == Kind::value ? peek_at_value(view, known)
-                       : kept && *kept               ? *kept
-                                                     : take_snapshot(view, known);
+            snapshot = declaration.kind == Kind::value ? peek_at_value(request, known)
+                       : kept && *kept                 ? *kept
+                                                       : take_snapshot(request, known);
         }
-        if (!kept && detours_.begin(known, caller_of(request), snapshot, state_.environment.now())) {
+        if (!kept && detours_.begin(known, request.caller, snapshot, engine_.environment.now())) {
             throw Error(ESTALE, "the inode shows another snapshot");
         }
-        if (behaviour.kind == Kind::value
+        if (declaration.kind == Kind::value
                 ? !snapshot || snapshot.size() != known.told_size
-                : behaviour.kind == Kind::table && files_.newest_on(id) == nullptr) {
+                : declaration.kind == Kind::table && files_.newest_on(id) == nullptr) {
             drop_cached_size(known);
         }
 
-        OpenFile& file = files_.open_holding(id, caller_of(request), std::move(snapshot));
+        OpenFile& file = files_.open_holding(id, request.caller, std::move(snapshot));
         file.unread = access != O_WRONLY;
         fuse_file_info reply = info;
         reply.fh = raw(file.handle);
-        reply.direct_io = behaviour.kind == Kind::directory ? 0 : 1;  // the page cache would tear values
-        if (fuse_reply_open(request, &reply) != 0) {
+        reply.direct_io = declaration.kind == Kind::directory ? 0 : 1;  // the page cache would tear values
+        if (fuse_reply_open(call, &reply) != 0) {
             files_.close(file.handle);
         }
     });
@@ -231,12 +230,12 @@ void Filesystem::open(fuse_req_t request, NodeId id, fuse_file_info info) {
 bool Filesystem::is_still_good(const OpenFile& file, Kind kind) const {
     return file.unread &&
            (kind != Kind::value ||
-            (file.taken > last_write_ && state_.environment.now() - file.taken < unread_value_life));
+            (file.taken > last_write_ && engine_.environment.now() - file.taken < unread_value_life));
 }
 
 // Offset 0 starts a new snapshot; any other continues the one that is held. nullptr at the end of one
 // that was lost with an earlier serving process.
-const Snapshot* Filesystem::snapshot_to_read(View& view, fuse_req_t request, NodeId id, std::uint64_t offset,
+const Snapshot* Filesystem::snapshot_to_read(Request& request, NodeId id, std::uint64_t offset,
                                              Handle handle) {
     OpenFile* file = files_.find(handle);
     if (file == nullptr && offset > 0) {
@@ -246,10 +245,10 @@ const Snapshot* Filesystem::snapshot_to_read(View& view, fuse_req_t request, Nod
         return nullptr;
     }
     if (file == nullptr || !file->snapshot || offset == 0) {
-        KnownNode& known = nodes_.find(view, id);
-        if (file == nullptr || !file->snapshot || !is_still_good(*file, known.node.behaviour->kind)) {
-            Snapshot snapshot = take_snapshot(view, known);
-            file = file != nullptr ? file : &files_.open(id, caller_of(request), handle);
+        KnownNode& known = nodes_.find(request, id);
+        if (file == nullptr || !file->snapshot || !is_still_good(*file, known.node.declaration->kind)) {
+            Snapshot snapshot = take_snapshot(request, known);
+            file = file != nullptr ? file : &files_.open(id, request.caller, handle);
             files_.hold(*file, std::move(snapshot));
             if (known.told_size != 0 && known.told_size != file->snapshot.size()) {
                 drop_cached_size(known);
@@ -260,72 +259,72 @@ const Snapshot* Filesystem::snapshot_to_read(View& view, fuse_req_t request, Nod
     return &file->snapshot;
 }
 
-void Filesystem::read(fuse_req_t request, NodeId id, std::size_t size, std::uint64_t offset, Handle handle) {
-    requests_.serve(request, [=, this](View& view) {
-        const Snapshot* snapshot = snapshot_to_read(view, request, id, offset, handle);
+void Filesystem::read(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset, Handle handle) {
+    calls_.serve(call, [=, this](Request& request) {
+        const Snapshot* snapshot = snapshot_to_read(request, id, offset, handle);
         if (snapshot == nullptr || offset >= snapshot->size()) {
-            fuse_reply_buf(request, nullptr, 0);
+            fuse_reply_buf(call, nullptr, 0);
         } else if (snapshot->text) {
-            reply_with_text(request, *snapshot->text, size, offset);
+            reply_with_text(call, *snapshot->text, size, offset);
         } else {
-            reply_with_children(request, id, *snapshot->children, size, offset);
+            reply_with_children(call, id, *snapshot->children, size, offset);
         }
     });
 }
 
 // For a private mapping, which FUSE cannot refuse, and for sendfile(). Both go by the inode's size and
 // share its pages, so they are served only where neither can belong to another snapshot.
-void Filesystem::read_pages(fuse_req_t request, NodeId id, std::size_t size, std::uint64_t offset,
+void Filesystem::read_pages(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset,
                             Handle handle) {
-    requests_.serve(request, [=, this](View& view) {
-        const KnownNode& known = nodes_.find(view, id);
+    calls_.serve(call, [=, this](Request& request) {
+        const KnownNode& known = nodes_.find(request, id);
         OpenFile* file = files_.find(handle);
         const auto agrees = [&](const OpenFile* other) {
-            return other == file ||
-                   (known.node.behaviour->kind == Kind::table && other->snapshot.has_text_of(file->snapshot));
+            return other == file || (known.node.declaration->kind == Kind::table &&
+                                     other->snapshot.has_text_of(file->snapshot));
         };
         if (file == nullptr || !file->snapshot || file->snapshot.size() != known.told_size ||
             !std::ranges::all_of(files_.all_on(id), agrees)) {
             throw Error(EINVAL, "the page cache cannot hold this snapshot");
         }
         file->paged = true;
-        reply_with_text(request, *file->snapshot.text, size, offset);
+        reply_with_text(call, *file->snapshot.text, size, offset);
     });
 }
 
-void Filesystem::reply_with_children(fuse_req_t request, NodeId id, const std::vector<tree::Node>& children,
+void Filesystem::reply_with_children(fuse_req_t call, NodeId id, const std::vector<tree::Node>& children,
                                      std::size_t size, std::uint64_t offset) {
     std::vector<char> buffer(size);
     std::size_t used = 0;
     for (; offset < children.size(); ++offset) {
         const tree::Node& child = children[offset];
-        if (used + fuse_add_direntry_plus(request, nullptr, 0, child.name.c_str(), nullptr, 0) > size) {
+        if (used + fuse_add_direntry_plus(call, nullptr, 0, child.name.c_str(), nullptr, 0) > size) {
             break;
         }
         fuse_entry_param entry{};
         entry.attr.st_ino = raw(id);
         entry.attr.st_mode = S_IFDIR;
-        if (child.behaviour != nullptr) {  // unlike "." and ".."
+        if (child.declaration != nullptr) {  // unlike "." and ".."
             const NodeId child_id = NodeTable::id_of(id, child);
             entry = metadata_.of_listed(nodes_.count_lookup(child_id, child), files_.newest_on(child_id));
         }
-        used += fuse_add_direntry_plus(request, &buffer[used], size - used, child.name.c_str(), &entry,
+        used += fuse_add_direntry_plus(call, &buffer[used], size - used, child.name.c_str(), &entry,
                                        static_cast<off_t>(offset + 1));
     }
-    fuse_reply_buf(request, buffer.data(), used);
+    fuse_reply_buf(call, buffer.data(), used);
 }
 
 // One write is one command, wherever the file's offset stands.
-void Filesystem::write(fuse_req_t request, NodeId id, std::string bytes, Handle handle) {
-    const auto step = [this, request, id, handle, bytes = std::move(bytes)](View& view) {
-        tree::write(view, nodes_.find(view, id).node, caller_of(request), bytes);
-        last_write_ = state_.environment.now();
+void Filesystem::write(fuse_req_t call, NodeId id, std::string bytes, Handle handle) {
+    const auto step = [this, call, id, handle, bytes = std::move(bytes)](Request& request) {
+        tree::write(request, nodes_.find(request, id).node, bytes);
+        last_write_ = engine_.environment.now();
         if (OpenFile* file = files_.find(handle)) {
             files_.release_snapshot(*file);
         }
-        fuse_reply_write(request, bytes.size());
+        fuse_reply_write(call, bytes.size());
     };
-    requests_.serve(request, step, Requests::Interruptible::no);
+    calls_.serve(call, step, Calls::Interruptible::no);
 }
 
 }  // namespace rdmafs::fuse

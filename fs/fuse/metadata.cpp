@@ -33,7 +33,7 @@ Metadata::Metadata(const Settings& settings)
     : settings_(settings), owner_(geteuid()), group_(getegid()), started_(wall_clock()) {}
 
 fuse_entry_param Metadata::of_named(KnownNode& known, const OpenFile* file) const {
-    const bool table = known.node.behaviour->kind == Kind::table;
+    const bool table = known.node.declaration->kind == Kind::table;
     return of_present(known, file, table ? last_size_or_page(known) : page_size);
 }
 
@@ -56,7 +56,7 @@ fuse_entry_param Metadata::of_present(KnownNode& known, const OpenFile* file,
 
 fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
     const tree::Node& node = known.node;
-    const Kind kind = node.behaviour->kind;
+    const Kind kind = node.declaration->kind;
     const bool regular = type_of(kind) == S_IFREG;
     known.told_size = regular ? size : 0;
 

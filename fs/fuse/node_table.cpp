@@ -20,14 +20,14 @@ std::uint64_t scope_of(NodeId id) {
 }  // namespace
 
 NodeId NodeTable::id_of(NodeId parent, const tree::Node& node) {
-    std::uint64_t hash = raw(parent) * 4 + raw(node.behaviour->kind);
+    std::uint64_t hash = raw(parent) * 4 + raw(node.declaration->kind);
     const auto mix = [&hash](std::uint64_t value) {
         hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32U;
     };
     mix(0);
-    const auto device = node.place.device;
-    if (device && node.place.path.empty()) {
+    const auto device = node.location.device;
+    if (device && node.location.path.empty()) {
         mix(raw(*device));
     } else {
         for (const char byte : node.name) {
@@ -71,7 +71,7 @@ void NodeTable::forget(NodeId id, std::uint64_t lookups) {
     }
 }
 
-KnownNode& NodeTable::find(View& view, NodeId id) {
+KnownNode& NodeTable::find(Request& request, NodeId id) {
     if (const auto known = known_.find(id); known != known_.end()) {
         return known->second;
     }
@@ -79,11 +79,10 @@ KnownNode& NodeTable::find(View& view, NodeId id) {
         return remember(id, tree::root());
     }
     const NodeId original = original_of(id);
-    Tally tally;
     if (!passed_.contains(original)) {
-        view.state.note_activity();
+        request.context.note_activity();
         try {
-            walk(view, NodeId::root, tree::root(), original, tally);
+            walk(request, NodeId::root, tree::root(), original);
         } catch (const Pending&) {
             if (!passed_.contains(original)) {
                 throw;
@@ -91,26 +90,25 @@ KnownNode& NodeTable::find(View& view, NodeId id) {
         }
     }
     const auto passed = passed_.find(original);
-    tally.fail_unless(passed != passed_.end());
+    request.fail_unless(passed != passed_.end());
     if (passed == passed_.end()) {
         throw Error(ENOENT, "the file has gone");
     }
     return remember(id, passed->second);
 }
 
-void NodeTable::walk(View& view, NodeId directory_id, const tree::Node& directory, NodeId wanted,
-                     Tally& tally) {
+void NodeTable::walk(Request& request, NodeId directory_id, const tree::Node& directory, NodeId wanted) {
     std::vector<tree::Node> children;
-    tally.attempt([&] { children = tree::children(view, directory, tree::Listing::Hidden::included); });
+    request.attempt([&] { children = tree::children(request, directory, tree::Listing::Hidden::included); });
     for (const tree::Node& child : children) {
         passed_.insert_or_assign(id_of(directory_id, child), child);
     }
-    view.each(children, [&](const tree::Node& child) {
+    request.each(children, [&](const tree::Node& child) {
         const NodeId id = id_of(directory_id, child);
         const bool on_the_way = scope_of(id) == scope_of(wanted) ||
                                 (directory_id == NodeId::root && child.name == tree::devices_directory);
-        if (child.behaviour->kind == tree::Kind::directory && on_the_way && !passed_.contains(wanted)) {
-            walk(view, id, child, wanted, tally);
+        if (child.declaration->kind == tree::Kind::directory && on_the_way && !passed_.contains(wanted)) {
+            walk(request, id, child, wanted);
         }
     });
 }

@@ -7,7 +7,7 @@
 
 namespace rdmafs::fuse {
 
-// A hash of the node's path, with the device's index in place of its name. So an id means the same to
+// A hash of the node's path, with the device's index in location of its name. So an id means the same to
 // every serving process, follows a rename, and never passes to another device.
 //
 // The kernel makes an inode for each id. A file that needs more than one has aliases; see Detours.
@@ -40,13 +40,13 @@ public:
     void forget(NodeId id, std::uint64_t lookups);
 
     // Throws ENOENT if the node no longer exists.
-    KnownNode& find(View& view, NodeId id);
+    KnownNode& find(Request& request, NodeId id);
 
     void shrink() { passed_ = {}; }
 
 private:
     KnownNode& remember(NodeId id, const tree::Node& node);
-    void walk(View& view, NodeId directory_id, const tree::Node& directory, NodeId wanted, Tally& tally);
+    void walk(Request& request, NodeId directory_id, const tree::Node& directory, NodeId wanted);
 
     SessionCounts& counts_;
     std::unordered_map<NodeId, KnownNode> known_;

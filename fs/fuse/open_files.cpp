@@ -29,19 +29,19 @@ void OpenFiles::Account::remove(const Snapshot& snapshot) {
     }
 }
 
-OpenFiles::OpenFiles(State& state, SessionMemory& memory, Limits limits)
-    : state_(state), memory_(memory), limits_(limits) {}
+OpenFiles::OpenFiles(Engine& engine, SessionMemory& memory, Limits limits)
+    : engine_(engine), memory_(memory), limits_(limits) {}
 
 // Logged once, until the user has closed everything.
 void OpenFiles::refuse(uid_t user, int code, const std::string& what) {
     if (!std::exchange(accounts_[user].refused, true)) {
-        state_.journal.log(Severity::error, fmt::format("refusing uid {}: {}", user, what));
+        engine_.history.log(Severity::error, fmt::format("refusing uid {}: {}", user, what));
     }
     throw Error(code, what);
 }
 
 // The limits on everyone together spare root, so that no number of users can lock it out.
-OpenFile& OpenFiles::open(NodeId node, const tree::Caller& opener, std::optional<Handle> inherited) {
+OpenFile& OpenFiles::open(NodeId node, const Caller& opener, std::optional<Handle> inherited) {
     Account& account = accounts_[opener.user];
     if (account.files >= limits_.files_per_user) {
         refuse(opener.user, EMFILE,
@@ -60,7 +60,7 @@ OpenFile& OpenFiles::open(NodeId node, const tree::Caller& opener, std::optional
     return files_[handle] = {handle, node, opener};
 }
 
-OpenFile& OpenFiles::open_holding(NodeId node, const tree::Caller& opener, Snapshot snapshot) {
+OpenFile& OpenFiles::open_holding(NodeId node, const Caller& opener, Snapshot snapshot) {
     OpenFile& file = open(node, opener);
     try {
         hold(file, std::move(snapshot));
@@ -142,7 +142,7 @@ void OpenFiles::hold(OpenFile& file, Snapshot snapshot) {
     everyone_.add(snapshot);
     memory_.endings.at(raw(file.handle) % memory_.endings.size()) = {file.handle, snapshot.size()};
     file.snapshot = std::move(snapshot);
-    file.taken = state_.environment.now();
+    file.taken = engine_.environment.now();
     publish_counts();
 }
 
@@ -161,8 +161,8 @@ bool OpenFiles::had_ended(Handle handle, std::uint64_t offset) const {
 }
 
 void OpenFiles::publish_counts() {
-    state_.session.open_files = everyone_.files;
-    state_.session.snapshot_bytes = everyone_.bytes;
+    engine_.session.open_files = everyone_.files;
+    engine_.session.snapshot_bytes = everyone_.bytes;
 }
 
 }  // namespace rdmafs::fuse

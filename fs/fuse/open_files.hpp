@@ -26,7 +26,7 @@ struct Snapshot {
 struct OpenFile {
     Handle handle{};
     NodeId node{};
-    tree::Caller opener;
+    Caller opener;
     Snapshot snapshot;
     TimePoint taken;
     bool unread = true;  // the snapshot was taken for open() or fstat(), and is still to be read
@@ -43,11 +43,11 @@ public:
         std::uint64_t bytes = std::uint64_t{1024} << 20U;
     };
 
-    OpenFiles(State& state, SessionMemory& memory, Limits limits);
+    OpenFiles(Engine& engine, SessionMemory& memory, Limits limits);
 
     // `inherited` is the handle of a file that was opened under an earlier serving process.
-    OpenFile& open(NodeId node, const tree::Caller& opener, std::optional<Handle> inherited = std::nullopt);
-    OpenFile& open_holding(NodeId node, const tree::Caller& opener, Snapshot snapshot);
+    OpenFile& open(NodeId node, const Caller& opener, std::optional<Handle> inherited = std::nullopt);
+    OpenFile& open_holding(NodeId node, const Caller& opener, Snapshot snapshot);
     void close(Handle handle);
 
     OpenFile* find(Handle handle);
@@ -76,7 +76,7 @@ private:
     [[noreturn]] void refuse(uid_t user, int code, const std::string& what);
     void publish_counts();
 
-    State& state_;
+    Engine& engine_;
     SessionMemory& memory_;
     Limits limits_;
     std::unordered_map<Handle, OpenFile> files_;

@@ -10,7 +10,7 @@
 #include <span>
 
 #include "fs/fuse/filesystem.hpp"
-#include "fs/state/watcher.hpp"
+#include "fs/reports/watcher.hpp"
 
 namespace rdmafs::fuse {
 namespace {
@@ -19,15 +19,15 @@ enum class Source : std::uint32_t { kernel, workers, uevents, keeper, stop };
 
 class Loop {
 public:
-    Loop(State& state, SessionMemory& memory, UniqueFd connection, netlink::UeventListener* uevents,
+    Loop(Engine& engine, SessionMemory& memory, UniqueFd connection, netlink::UeventListener* uevents,
          const ServerHooks& hooks)
-        : state_(state),
+        : engine_(engine),
           memory_(memory),
           hooks_(hooks),
           uevents_(uevents),
-          watcher_(state),
-          filesystem_(state, memory, std::move(connection)) {
-        state.after_sweep = [this] { filesystem_.shrink(); };
+          watcher_(engine),
+          filesystem_(engine, memory, std::move(connection)) {
+        engine.after_sweep = [this] { filesystem_.shrink(); };
         // A request can be withdrawn between the poll and the read.
         checked(fcntl(fuse_session_fd(filesystem_.session()), F_SETFL, O_NONBLOCK),
                 "configuring the FUSE connection");
@@ -38,7 +38,7 @@ public:
 
     void run(int poller) {
         listen(poller, fuse_session_fd(filesystem_.session()), Source::kernel);
-        listen(poller, state_.fd(), Source::workers);
+        listen(poller, engine_.fd(), Source::workers);
         if (uevents_ != nullptr) {
             listen(poller, uevents_->fd(), Source::uevents);
         }
@@ -69,12 +69,12 @@ private:
 
     // With nothing due, the wait has no end: an idle mount never wakes.
     int milliseconds_to_wait() {
-        const Due next = sooner(state_.next_wakeup(),
-                                sooner(watcher_.next_poll(), filesystem_.requests().next_interrupt()));
+        const Due next =
+            sooner(engine_.next_wakeup(), sooner(watcher_.next_poll(), filesystem_.calls().next_interrupt()));
         if (!next) {
             return -1;
         }
-        const auto wait = std::chrono::ceil<std::chrono::milliseconds>(*next - state_.environment.now());
+        const auto wait = std::chrono::ceil<std::chrono::milliseconds>(*next - engine_.environment.now());
         return static_cast<int>(std::clamp<std::int64_t>(wait.count(), 0, INT_MAX));
     }
 
@@ -97,11 +97,11 @@ private:
         if (ready[raw(Source::stop)] || (ready[raw(Source::kernel)] && !serve_request())) {
             return false;
         }
-        state_.attend(ready[raw(Source::workers)]);
+        engine_.attend(ready[raw(Source::workers)]);
         watcher_.poll_if_due();
-        filesystem_.requests().answer_interrupts();
+        filesystem_.calls().answer_interrupts();
         return !ready[raw(Source::keeper)] ||
-               hooks_.answer_keeper(ready[raw(Source::kernel)] || filesystem_.requests().any_waiting());
+               hooks_.answer_keeper(ready[raw(Source::kernel)] || filesystem_.calls().any_waiting());
     }
 
     // Returns false once the file system has been unmounted.
@@ -117,8 +117,8 @@ private:
         if (size <= 0) {
             return false;
         }
-        ++state_.session.requests;
-        state_.note_activity();
+        ++engine_.session.requests;
+        engine_.note_activity();
         const bool is_init = memory_.init_size == 0;
         if (is_init) {
             memory_.init_size = std::min(static_cast<std::size_t>(size), memory_.init_request.size());
@@ -131,7 +131,7 @@ private:
         return fuse_session_exited(session) == 0;
     }
 
-    State& state_;
+    Engine& engine_;
     SessionMemory& memory_;
     const ServerHooks& hooks_;
     netlink::UeventListener* uevents_;
@@ -142,7 +142,7 @@ private:
 
 }  // namespace
 
-void serve(UniqueFd connection, Environment& environment, const Journal& journal, SessionMemory& memory,
+void serve(UniqueFd connection, Environment& environment, const History& history, SessionMemory& memory,
            netlink::UeventListener* uevents, const ServerHooks& hooks) {
     // This would make libfuse 3.18 serve through io_uring, whose queues cannot pass to the next server.
     unsetenv("FUSE_URING_ENABLE");  // NOLINT(concurrency-mt-unsafe): there is one thread so far
@@ -151,8 +151,8 @@ void serve(UniqueFd connection, Environment& environment, const Journal& journal
     const UniqueFd poller(checked(epoll_create1(EPOLL_CLOEXEC), "creating an epoll set"));
     const std::vector<int> withheld{connection.get(), hooks.lifeline, hooks.stop_when_readable};
 
-    State state(environment, journal, withheld);
-    Loop(state, memory, std::move(connection), uevents, hooks).run(poller.get());
+    Engine engine(environment, history, withheld);
+    Loop(engine, memory, std::move(connection), uevents, hooks).run(poller.get());
     hooks.stopped();
 }
 

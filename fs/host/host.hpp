@@ -16,13 +16,12 @@ struct Kernel;
 
 inline constexpr std::string_view infiniband_class = "class/infiniband";
 
-// Everything that the tree is made from. Nothing above this knows a real kernel from a simulated one,
-// except to say so and to decide who may write.
+// Everything that the tree is made from. Nothing above this asks whether it is a kernel, a saved tree or
+// the demo, but only what it can do.
 struct Host {
-    enum class Kind { kernel, demo, saved };
-
-    Kind kind = Kind::kernel;
-    std::string description;  // for daemon/source
+    bool live = true;              // its values change, and it has controls
+    bool is_this_machine = false;  // writes need the kernel's privileges, and uevents tell of its devices
+    std::string description;       // for daemon/source
     netlink::Connector rdma;
     std::function<std::vector<Interface>()> interfaces;
     std::shared_ptr<const FileTree> sysfs;
@@ -32,8 +31,6 @@ struct Host {
     std::optional<std::string> sysfs_mount;
     std::vector<Event> past_events;
     std::vector<std::string> warnings;  // for the log
-
-    [[nodiscard]] bool is_live() const { return kind != Kind::saved; }
 };
 
 // Each throws a message for the user if there is nothing to serve. None sends a request to the kernel.

@@ -66,10 +66,12 @@ bool hides_processes(const FileTree& proc) {
     return hidden;
 }
 
-Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail) {
+Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail,
+                         const std::function<void()>& note_progress) {
     std::map<ProcessId, Process> described;
     Processes processes;
     for (const ThreadId thread : threads) {
+        note_progress();
         const auto status = proc.try_read(fmt::format("{}/status", raw(thread)));
         if (const auto group = text::parse_number(status_field(status.value_or(""), "Tgid"))) {
             const ProcessId pid{static_cast<std::uint32_t>(*group)};

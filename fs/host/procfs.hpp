@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "formatters/owners.hpp"
@@ -13,7 +14,9 @@ bool hides_processes(const FileTree& proc);
 enum class ProcessDetail { pid, name, name_and_cgroup };
 
 // Reads /proc once for each thread, and once for each process.
-Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail);
+Processes find_processes(
+    const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail,
+    const std::function<void()>& note_progress = [] {});
 
 // Whether the thread has the capability in the initial user namespace, the only one that RDMA heeds.
 bool is_capable(const FileTree& proc, ThreadId thread, unsigned capability);

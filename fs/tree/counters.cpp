@@ -1,5 +1,5 @@
 #include "formatters/values.hpp"
-#include "fs/state/source/sysfs_counters.hpp"
+#include "fs/reports/facts.hpp"
 #include "fs/tree/controls.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"
@@ -8,38 +8,39 @@
 namespace rdmafs::tree {
 namespace {
 
-std::string in_hw_counters(const Place& place, std::string_view name) {
-    return source::port_path(place.port, join_path("hw_counters", name));
+std::string in_hw_counters(const Location& location, std::string_view name) {
+    return port_path(location.port, join_path("hw_counters", name));
 }
 
-const source::SysfsDirectory* sysfs_hw_counters(View& view, const Place& place) {
-    return source::sysfs_directory(view, &device_at(view, place), in_hw_counters(place, ""));
+const std::optional<std::vector<SysfsEntry>>& sysfs_hw_counters(Request& request, const Location& location) {
+    return report::sysfs_directory(request, &device_at(request, location), in_hw_counters(location, ""));
 }
 
-std::span<const CounterSlot> slots(View& view, const Place& place, Keep keep) {
-    return source::counter_slots(view, device_at(view, place), place.port, keep);
+std::span<const CounterSlot> slots(Request& request, const Location& location, Reuse reuse) {
+    return report::counter_slots(request, device_at(request, location), location.port, reuse);
 }
 
 // Sysfs is asked first because it answers even while the driver is stuck. In another network
 // namespace it has no counters; and if the kernel cannot name them either, they have to be read.
-std::vector<Member> permanent_counters(View& view, const Place& place) {
+std::vector<Member> permanent_counters(Request& request, const Location& location) {
     std::vector<Member> members;
-    if (const auto* files = sysfs_hw_counters(view, place)) {
-        for (const source::SysfsEntry& file : *files) {
-            if (file.type == FileInfo::Type::file && file.name != "lifespan") {
-                members.push_back({file.name});
+    if (const auto& files = sysfs_hw_counters(request, location)) {
+        for (const SysfsEntry& file : *files) {
+            if (file.type == FileInfo::Type::file && file.name != lifespan_file) {
+                members.push_back({.name = file.name, .permissions = file.permissions});
             }
         }
         return members;
     }
-    const auto named_slots = slots(view, place, Keep::long_term);
+    const auto named_slots = slots(request, location, Reuse::long_term);
     for (const CounterSlot& slot : named_slots) {
         if (!slot.enabled) {
             members.push_back({slot.name});
         }
     }
     if (named_slots.empty()) {
-        const auto& counters = source::netlink_counters(view, device_at(view, place), place.port).value;
+        const auto& counters =
+            report::netlink_counters(request, device_at(request, location), location.port).value;
         for (const Counter& counter : counters ? std::span(*counters) : std::span<const Counter>()) {
             members.push_back({counter.name});
         }
@@ -47,9 +48,9 @@ std::vector<Member> permanent_counters(View& view, const Place& place) {
     return members;
 }
 
-std::vector<Member> optional_counters(View& view, const Place& place) {
+std::vector<Member> optional_counters(Request& request, const Location& location) {
     std::vector<Member> members;
-    for (const CounterSlot& slot : slots(view, place, Keep::long_term)) {
+    for (const CounterSlot& slot : slots(request, location, Reuse::long_term)) {
         if (slot.enabled) {
             members.push_back({slot.name});
         }
@@ -57,10 +58,10 @@ std::vector<Member> optional_counters(View& view, const Place& place) {
     return members;
 }
 
-std::vector<Member> enabled_counters(View& view, const Place& place) {
+std::vector<Member> enabled_counters(Request& request, const Location& location) {
     std::vector<Member> members;
-    if (!optional_counters(view, place).empty()) {
-        for (const CounterSlot& slot : slots(view, place, Keep::ttl)) {
+    if (!optional_counters(request, location).empty()) {
+        for (const CounterSlot& slot : slots(request, location, Reuse::ttl)) {
             if (slot.enabled == Switch::on) {
                 members.push_back({slot.name});
             }
@@ -70,31 +71,27 @@ std::vector<Member> enabled_counters(View& view, const Place& place) {
 }
 
 // One netlink answer serves all of a port's counters.
-std::string hardware_counter(View& view, const Place& place) {
-    const Device& device = device_at(view, place);
-    const auto& counters = source::netlink_counters(view, device, place.port).value;
-    if (const auto count = counters ? value_of(*counters, place.name) : std::nullopt) {
+std::string hardware_counter(Request& request, const Location& location) {
+    const Device& device = device_at(request, location);
+    const auto& counters = report::netlink_counters(request, device, location.port).value;
+    if (const auto count = counters ? value_of(*counters, location.name) : std::nullopt) {
         return text::number(*count);
     }
-    return source::sysfs_file(view, &device, in_hw_counters(place, place.name));
+    return report::sysfs_file(request, &device, in_hw_counters(location, location.name), location.audience);
 }
 
-// In counters/ a failure stays EINVAL, like that of the files around it: node_exporter gives up on EIO.
-std::string hardware_counter_with_sysfs_errno(View& view, const Place& place) {
+// In counters/ a driver's failure is EINVAL, like that of the files around it: node_exporter gives up on EIO.
+std::string hardware_counter_among_others(Request& request, const Location& location) {
     try {
-        return hardware_counter(view, place);
+        return hardware_counter(request, location);
     } catch (const Error& error) {
-        if (error.code() != EINVAL) {
-            throw;
-        }
-        throw Error(source::sysfs_errno(view, device_at(view, place), in_hw_counters(place, place.name)),
-                    error.what());
+        throw error.is_removal() || error.code() == ETIMEDOUT ? error : Error(EINVAL, error.what());
     }
 }
 
-std::string optional_counter_state(View& view, const Place& place) {
-    for (const CounterSlot& slot : slots(view, place, Keep::ttl)) {
-        if (slot.name == place.name && slot.enabled) {
+std::string optional_counter_state(Request& request, const Location& location) {
+    for (const CounterSlot& slot : slots(request, location, Reuse::ttl)) {
+        if (slot.name == location.name && slot.enabled) {
             return text::number(*slot.enabled);
         }
     }
@@ -104,21 +101,21 @@ std::string optional_counter_state(View& view, const Place& place) {
 }  // namespace
 
 Entry counters_directory() {
-    return named("counters",
-                 directory({
-                     from_sysfs(),
-                     family(permanent_counters, value(hardware_counter), Lifetime::structural),
-                     dispensable(family(enabled_counters, value(hardware_counter), Lifetime::none)),
-                 }));
+    return named(
+        "counters",
+        directory({
+            from_sysfs(),
+            family(permanent_counters, value(hardware_counter_among_others), Lifetime::structural),
+            dispensable(family(enabled_counters, value(hardware_counter_among_others), Lifetime::none)),
+        }));
 }
 
 Entry hw_counters_directory() {
     return named(
         "hw_counters",
-        directory({family(permanent_counters, value(hardware_counter_with_sysfs_errno), Lifetime::structural),
-                   from_sysfs()}),
-        [](View& view, const Place& place) {
-            return sysfs_hw_counters(view, place) != nullptr || !permanent_counters(view, place).empty();
+        directory({family(permanent_counters, value(hardware_counter), Lifetime::structural), from_sysfs()}),
+        [](Request& request, const Location& location) {
+            return sysfs_hw_counters(request, location) || !permanent_counters(request, location).empty();
         });
 }
 
@@ -127,7 +124,9 @@ Entry optional_counters_directory() {
                  directory({family(optional_counters,
                                    writable(value(optional_counter_state), control::switch_optional_counter),
                                    Lifetime::structural)}),
-                 [](View& view, const Place& place) { return !optional_counters(view, place).empty(); });
+                 [](Request& request, const Location& location) {
+                     return !optional_counters(request, location).empty();
+                 });
 }
 
 }  // namespace rdmafs::tree

@@ -8,24 +8,24 @@
 namespace rdmafs::tree {
 namespace {
 
-Text stats(View& view, const Place& /*place*/) {
-    const State& state = view.state;
-    const Cache::Counts& cache = state.cache.counts();
+Text stats(Request& request, const Location& /*location*/) {
+    const Engine& engine = request.context;
+    const cache::Cache::Counts& counts = engine.cache.counts();
     const std::initializer_list<std::pair<std::string_view, std::uint64_t>> figures{
         {"pid", static_cast<std::uint64_t>(getpid())},
         {"keeper_pid", static_cast<std::uint64_t>(getppid())},
-        {"restarts", state.journal.restarts()},
-        {"fuse_requests", state.session.requests},
-        {"netlink_requests", state.environment.netlink_requests},
-        {"sysfs_reads", state.environment.sysfs_reads},
-        {"cache_hits", cache.hits},
-        {"cache_misses", cache.misses},
-        {"failures", cache.failures},
-        {"timeouts", cache.timeouts},
-        {"worker_threads", state.workers.threads()},
-        {"nodes", state.session.nodes},
-        {"open_files", state.session.open_files},
-        {"snapshot_bytes", state.session.snapshot_bytes},
+        {"restarts", engine.history.restarts()},
+        {"fuse_requests", engine.session.requests},
+        {"netlink_requests", engine.environment.netlink_requests},
+        {"sysfs_reads", engine.environment.sysfs_reads},
+        {"cache_hits", counts.hits},
+        {"cache_misses", counts.misses},
+        {"failures", counts.failures},
+        {"timeouts", counts.timeouts},
+        {"worker_threads", engine.workers.threads()},
+        {"nodes", engine.session.nodes},
+        {"open_files", engine.session.open_files},
+        {"snapshot_bytes", engine.session.snapshot_bytes},
     };
     std::string lines;
     for (const auto& [name, figure] : figures) {
@@ -34,23 +34,24 @@ Text stats(View& view, const Place& /*place*/) {
     return shared(std::move(lines));
 }
 
-Text log(View& view, const Place& /*place*/) {
-    return shared(view.state.journal.log_text());
+Text log(Request& request, const Location& /*location*/) {
+    return shared(request.context.history.log_text());
 }
 
 }  // namespace
 
-Behaviour daemon_directory() {
+Declaration daemon_directory() {
     return directory({
-        named("version", value([](View&, const Place&) { return text::line(RDMAFS_VERSION); })),
-        named("source", value([](View& view, const Place&) {
-                  return text::line(text::printable(view.host().description));
+        named("version", value([](Request&, const Location&) { return text::line(RDMAFS_VERSION); })),
+        named("source", value([](Request& request, const Location&) {
+                  return text::line(text::printable(request.context.host.description));
               })),
-        named("options", value([](View& view, const Place&) {
-                  return text::line(text::printable(view.settings().description));
+        named("options", value([](Request& request, const Location&) {
+                  return text::line(text::printable(request.context.settings.description));
               })),
         named("stats", table(stats)),
         named("log", table(log)),
+        incomplete_table(text::Format::aligned),
     });
 }
 

@@ -1,76 +1,83 @@
 #include "fs/tree/declare.hpp"
 
 #include "formatters/escape.hpp"
-#include "fs/state/source/sysfs.hpp"
+#include "fs/reports/facts.hpp"
 
 namespace rdmafs::tree {
 namespace {
 
 Show sharing(ShowString show) {
-    return [show = std::move(show)](View& view, const Place& place) { return shared(show(view, place)); };
+    return [show = std::move(show)](Request& request, const Location& location) {
+        return shared(show(request, location));
+    };
 }
 
 }  // namespace
 
-Behaviour directory(Entries entries) {
+Declaration directory(Entries entries) {
     return {.kind = Kind::directory, .entries = std::move(entries)};
 }
 
-Behaviour value(ShowString show) {
+Declaration value(ShowString show) {
     return {Kind::value, sharing(std::move(show))};
 }
 
-Behaviour table(Show show) {
+Declaration table(Show show) {
     return {Kind::table, std::move(show)};
 }
 
-Behaviour link(ShowString target) {
+Declaration link(ShowString target) {
     return {Kind::link, sharing(std::move(target))};
 }
 
-Behaviour writable(Behaviour file, Store store, Privilege privilege) {
+Declaration writable(Declaration file, Store store, Privilege privilege) {
     file.store = std::move(store);
     file.privilege = privilege;
     return file;
 }
 
 Entry dispensable(Entry entry) {
-    return [entry = std::move(entry)](View& view, const Place& directory, Listing& listing) {
-        Tally tally;
-        tally.attempt([&] { entry(view, directory, listing); });
-        tally.fail_unless(!listing.looked_up());
+    return [entry = std::move(entry)](Request& request, const Location& directory, Listing& listing) {
+        if (const auto failure = failure_of([&] { entry(request, directory, listing); });
+            failure && listing.looked_up()) {
+            throw Error(*failure);
+        }
     };
 }
 
-Entry named(std::string name, Behaviour behaviour, Condition exists) {
-    return dispensable([name = std::move(name),
-                        behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
-                        exists = std::move(exists)](View& view, const Place& directory, Listing& listing) {
-        if (listing.wants(name) && (!exists || exists(view, directory.below(name)))) {
-            listing.add(name, *behaviour, directory, exists ? Lifetime::structural : Lifetime::fixed);
-        }
-    });
+Entry named(std::string name, Declaration declaration, Condition exists) {
+    return dispensable(
+        [name = std::move(name), declaration = std::make_shared<const Declaration>(std::move(declaration)),
+         exists = std::move(exists)](Request& request, const Location& directory, Listing& listing) {
+            if (listing.wants(name) && (!exists || exists(request, directory.below(name)))) {
+                listing.add(name, *declaration, directory, exists ? Lifetime::structural : Lifetime::fixed);
+            }
+        });
 }
 
-Entry hidden(std::string name, Behaviour behaviour, Condition exists) {
-    return [entry = named(std::move(name), std::move(behaviour), std::move(exists))](
-               View& view, const Place& directory, Listing& listing) {
+Entry hidden(std::string name, Declaration declaration, Condition exists) {
+    return [entry = named(std::move(name), std::move(declaration), std::move(exists))](
+               Request& request, const Location& directory, Listing& listing) {
         if (listing.shows_hidden()) {
-            entry(view, directory, listing);
+            entry(request, directory, listing);
         }
     };
 }
 
-Entry family(std::function<std::vector<Member>(View&, const Place&)> members, Behaviour behaviour,
+Entry family(std::function<std::vector<Member>(Request&, const Location&)> members, Declaration declaration,
              Lifetime lifetime) {
-    return [members = std::move(members), behaviour = std::make_shared<const Behaviour>(std::move(behaviour)),
-            lifetime](View& view, const Place& directory, Listing& listing) {
-        for (const Member& member : members(view, directory)) {
+    return [members = std::move(members),
+            declaration = std::make_shared<const Declaration>(std::move(declaration)),
+            lifetime](Request& request, const Location& directory, Listing& listing) {
+        for (const Member& member : members(request, directory)) {
             if (const std::string name = text::file_name(member.name); listing.wants(name)) {
-                Place& place = listing.add(name, *behaviour, directory, lifetime).place;
-                place.name = member.name;
+                Node& node = listing.add(name, *declaration, directory, lifetime);
+                node.location.name = member.name;
+                if (member.permissions) {
+                    node.take_read_bits(*member.permissions);
+                }
                 if (member.locate) {
-                    member.locate(place);
+                    member.locate(node.location);
                 }
             }
         }
@@ -78,24 +85,25 @@ Entry family(std::function<std::vector<Member>(View&, const Place&)> members, Be
 }
 
 Condition kernel_has(bool Features::*feature) {
-    return [feature](View& view, const Place&) { return source::features(view).*feature; };
+    return [feature](Request& request, const Location&) { return report::features(request).*feature; };
 }
 
-const Device& device_at(View& view, const Place& place) {
-    if (!place.device) {
+const Device& device_at(Request& request, const Location& location) {
+    if (!location.device) {
         throw Error(ENOENT, "no device");
     }
-    return source::device(view, *place.device);
+    return report::device(request, *location.device);
 }
 
-bool exists_in_sysfs(View& view, const Place& place) {
-    const source::SysfsEntry* entry =
-        place.device ? source::sysfs_entry(view, &device_at(view, place), place.path) : nullptr;
+bool exists_in_sysfs(Request& request, const Location& location) {
+    const SysfsEntry* entry = location.device
+                                  ? report::sysfs_entry(request, &device_at(request, location), location.path)
+                                  : nullptr;
     return entry != nullptr && entry->type == FileInfo::Type::file;
 }
 
-std::string read_from_sysfs(View& view, const Place& place) {
-    return source::sysfs_file(view, &device_at(view, place), place.path);
+std::string read_from_sysfs(Request& request, const Location& location) {
+    return report::sysfs_file(request, &device_at(request, location), location.path, location.audience);
 }
 
 }  // namespace rdmafs::tree

@@ -1,48 +1,50 @@
 #include "formatters/resource_tables.hpp"
 #include "formatters/values.hpp"
-#include "fs/state/source/sysfs.hpp"
+#include "fs/reports/facts.hpp"
 #include "fs/tree/controls.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"
+#include "fs/tree/rendering.hpp"
 
 // What comes before from_sysfs() replaces sysfs's file of that name; what comes after gives way to it.
 namespace rdmafs::tree {
 namespace {
 
-const Port& port_at(View& view, const Place& place) {
-    return source::port(view, device_at(view, place), place.port);
+const Port& port_at(Request& request, const Location& location) {
+    return request.ask(query::PortAttributes{device_at(request, location), location.port});
 }
 
-std::vector<Member> ports(View& view, const Place& place) {
+std::vector<Member> ports(Request& request, const Location& location) {
     std::vector<Member> members;
-    for (const PortNumber number : source::ports(view, device_at(view, place))) {
-        members.push_back({std::to_string(raw(number)), [number](Place& port) { port.port = number; }});
+    for (const PortNumber number : report::ports(request, device_at(request, location))) {
+        members.push_back({std::to_string(raw(number)), [number](Location& port) { port.port = number; }});
     }
     return members;
 }
 
-bool has_ports(View& view, const Place& place) {
-    return !source::ports(view, device_at(view, place)).empty();
+bool has_ports(Request& request, const Location& location) {
+    return !report::ports(request, device_at(request, location)).empty();
 }
 
-std::string index(View& view, const Place& place) {
-    return text::number(device_at(view, place).index);
+std::string index(Request& request, const Location& location) {
+    return text::number(device_at(request, location).index);
 }
 
-bool is_live(View& view, const Place& /*place*/) {
-    return view.host().is_live();
+bool is_live(Request& request, const Location& /*location*/) {
+    return request.context.host.live;
 }
 
-std::string counter_mode(View& view, const Place& place) {
-    return text::line(text::counter_mode(source::counter_mode(view, device_at(view, place), place.port)));
+std::string counter_mode(Request& request, const Location& location) {
+    return text::line(
+        text::counter_mode(request.ask(query::PortCounterMode{device_at(request, location), location.port})));
 }
 
-Text counter_bindings(View& view, const Place& place) {
-    const auto counters = source::qp_counters(view, device_at(view, place), place.port);
-    return view.render([counters](Probe&) { return text::bindings_table(counters); });
+Formatter counter_bindings(Request& request, const Location& location) {
+    return [counters = report::qp_counters(request, device_at(request, location), location.port)](
+               text::Format) { return text::bindings_table(counters); };
 }
 
-Behaviour port_directory() {
+Declaration port_directory() {
     return directory({
         attribute("state", port_at, &Port::state, text::port_state),
         attribute("phys_state", port_at, &Port::physical_state, text::physical_state),
@@ -59,7 +61,7 @@ Behaviour port_directory() {
         attribute("caps", port_at, &Port::capabilities, text::port_capabilities),
         named("counter_mode", writable(value(counter_mode), control::set_counter_mode),
               kernel_has(&Features::statistics)),
-        named("counter_bindings", writable(table(counter_bindings), control::change_binding),
+        named("counter_bindings", writable(rendered({counter_bindings}), control::change_binding),
               kernel_has(&Features::statistics)),
         optional_counters_directory(),
         qp_counters_directory(),
@@ -68,7 +70,7 @@ Behaviour port_directory() {
 
 }  // namespace
 
-Behaviour device_directory() {
+Declaration device_directory() {
     return directory({
         attribute("node_type", device_at, &Device::node_type, text::node_type),
         attribute("node_guid", device_at, &Device::node_guid, text::guid_line),
@@ -78,7 +80,7 @@ Behaviour device_directory() {
               has_ports),
         from_sysfs(),
         // Debian's node_exporter drops every device if one has no such file.
-        hidden("board_id", value([](View&, const Place&) { return text::line(""); }), is_live),
+        hidden("board_id", value([](Request&, const Location&) { return text::line(""); }), is_live),
         named("index", value(index), is_live),
         attribute("protocol", device_at, &Device::protocol, text::line),
         attribute("caps", device_at, &Device::capabilities, text::device_capabilities),
@@ -87,8 +89,8 @@ Behaviour device_directory() {
         attribute("dev_type", device_at, &Device::type, text::name),
         attribute("parent_name", device_at, &Device::parent_name, text::line),
         named("resources", directory(resource_tables(text::Format::aligned)),
-              [](View& view, const Place& place) {
-                  return is_live(view, place) && source::features(view).qps;
+              [](Request& request, const Location& location) {
+                  return is_live(request, location) && report::features(request).qps;
               }),
     });
 }

@@ -5,15 +5,16 @@
 // The parts of the tree, each declared in the file of its name. root.cpp puts them together.
 namespace rdmafs::tree {
 
-Behaviour device_directory();
+Declaration device_directory();
 Entry counters_directory();
 Entry hw_counters_directory();
 Entry optional_counters_directory();
 Entry qp_counters_directory();
-Behaviour daemon_directory();
+Declaration daemon_directory();
 
 Entry cm_table();
 Entry metrics_directory();
+Entry incomplete_table(text::Format format);
 // In a device's directory these show its rows alone.
 Entries resource_tables(text::Format format);
 Entries report_tables(text::Format format);

@@ -1,48 +1,54 @@
 #include "fs/tree/node.hpp"
 
-#include "fs/state/source/netlink.hpp"
+#include "fs/reports/facts.hpp"
 
 namespace rdmafs::tree {
 namespace {
 
-mode_t permissions_for(const Behaviour& behaviour) {
-    switch (behaviour.kind) {
+mode_t permissions_for(const Declaration& declaration) {
+    switch (declaration.kind) {
         case Kind::directory: return 0755;
         case Kind::link: return 0777;
-        default: return behaviour.store ? 0644 : 0444;
+        default: return declaration.store ? 0644 : 0444;
     }
 }
 
-void require_device(View& view, const Place& place) {
-    if (place.device) {
-        source::device(view, *place.device);
+void require_device(Request& request, const Location& location) {
+    if (location.device) {
+        report::device(request, *location.device);
     }
 }
 
 }  // namespace
 
-Node& Listing::add(const std::string& name, const Behaviour& behaviour, const Place& directory,
+void Node::take_read_bits(mode_t of_sysfs) {
+    constexpr mode_t readable = 0444;
+    permissions = of_sysfs & readable;
+    location.audience = permissions == readable ? Audience::everyone : Audience::owner;
+}
+
+Node& Listing::add(const std::string& name, const Declaration& declaration, const Location& directory,
                    Lifetime lifetime) {
     if (!wanted_) {
         names_.insert(name);
     }
     return nodes.emplace_back(
-        Node{name, &behaviour, directory.below(name), permissions_for(behaviour), lifetime});
+        Node{name, &declaration, directory.below(name), permissions_for(declaration), lifetime});
 }
 
-std::vector<Node> children(View& view, const Node& directory, Listing::Hidden hidden) {
-    require_device(view, directory.place);
+std::vector<Node> children(Request& request, const Node& directory, Listing::Hidden hidden) {
+    require_device(request, directory.location);
     Listing listing(hidden);
-    view.each(directory.behaviour->entries,
-              [&](const Entry& entry) { entry(view, directory.place, listing); });
+    request.each(directory.declaration->entries,
+                 [&](const Entry& entry) { entry(request, directory.location, listing); });
     return std::move(listing.nodes);
 }
 
-std::optional<Node> child(View& view, const Node& directory, std::string_view name) {
-    require_device(view, directory.place);
+std::optional<Node> child(Request& request, const Node& directory, std::string_view name) {
+    require_device(request, directory.location);
     Listing listing(name);
-    for (const Entry& entry : directory.behaviour->entries) {
-        entry(view, directory.place, listing);
+    for (const Entry& entry : directory.declaration->entries) {
+        entry(request, directory.location, listing);
         if (!listing.nodes.empty()) {
             return std::move(listing.nodes.front());
         }

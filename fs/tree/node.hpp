@@ -8,19 +8,21 @@
 #include <unordered_set>
 #include <vector>
 
-#include "fs/state/view.hpp"
+#include "fs/reports/engine.hpp"
 
 namespace rdmafs::tree {
 
 // What a file is about. It holds ids, never records, so it stays true as the kernel's state changes.
-struct Place {
+struct Location {
     std::optional<DeviceIndex> device;
     PortNumber port{};
     CounterId counter{};
     std::string path;  // below the device's directory, as sysfs has it; otherwise below ours
     std::string name;  // in a family of files: the member's name, unescaped
+    // Who may read it. A saved file that was public is read only while it still is.
+    Audience audience = Audience::everyone;
 
-    [[nodiscard]] Place below(std::string_view child) const {
+    [[nodiscard]] Location below(std::string_view child) const {
         return {device, port, counter, join_path(path, child)};
     }
 };
@@ -46,14 +48,14 @@ enum class Privilege : std::uint8_t { net_admin, file_owner };
 class Listing;
 
 // Adds a directory's child, or a whole family of them, to a listing.
-using Entry = std::function<void(View&, const Place& directory, Listing&)>;
+using Entry = std::function<void(Request&, const Location& directory, Listing&)>;
 using Entries = std::vector<Entry>;
 // The whole text: a leaf never sees an offset.
-using Show = std::function<Text(View&, const Place&)>;
-using Store = std::function<void(View&, const Place&, std::string_view written)>;
+using Show = std::function<Text(Request&, const Location&)>;
+using Store = std::function<void(Request&, const Location&, std::string_view written)>;
 
 // What all the nodes of one declaration have in common.
-struct Behaviour {
+struct Declaration {
     Kind kind = Kind::value;
     Show show;
     Store store;
@@ -63,10 +65,13 @@ struct Behaviour {
 
 struct Node {
     std::string name;
-    const Behaviour* behaviour = nullptr;
-    Place place;
+    const Declaration* declaration = nullptr;
+    Location location;
     mode_t permissions = 0;
     Lifetime lifetime = Lifetime::fixed;
+
+    // For a file that stands for one of sysfs's.
+    void take_read_bits(mode_t of_sysfs);
 };
 
 // Collects the children of a directory: all of them, or the one that is being looked up.
@@ -84,8 +89,9 @@ public:
     [[nodiscard]] std::optional<std::string_view> looked_up() const { return wanted_; }
     [[nodiscard]] bool shows_hidden() const { return hidden_ == Hidden::included; }
 
-    // The child's path follows from its name, and its permissions from its behaviour. Both can be changed.
-    Node& add(const std::string& name, const Behaviour& behaviour, const Place& directory, Lifetime lifetime);
+    // The child's path follows from its name, and its permissions from its declaration. Both can be changed.
+    Node& add(const std::string& name, const Declaration& declaration, const Location& directory,
+              Lifetime lifetime);
 
     std::vector<Node> nodes;
 
@@ -96,9 +102,9 @@ private:
 };
 
 // Both throw ENODEV for a directory of a device that has gone.
-std::vector<Node> children(View& view, const Node& directory,
+std::vector<Node> children(Request& request, const Node& directory,
                            Listing::Hidden hidden = Listing::Hidden::left_out);
-std::optional<Node> child(View& view, const Node& directory, std::string_view name);
+std::optional<Node> child(Request& request, const Node& directory, std::string_view name);
 
 const Node& root();
 

@@ -1,63 +1,74 @@
 #include "formatters/values.hpp"
-#include "fs/state/source/netlink.hpp"
-#include "fs/state/survey/owners.hpp"
+#include "fs/reports/facts.hpp"
+#include "fs/reports/inventory.hpp"
 #include "fs/tree/layout.hpp"
 
 namespace rdmafs::tree {
 namespace {
 
-std::vector<Member> counter_ids(View& view, const Place& place) {
+std::vector<Member> counter_ids(Request& request, const Location& location) {
     std::vector<Member> members;
-    for (const QpCounter& counter : source::qp_counters(view, device_at(view, place), place.port)) {
+    for (const QpCounter& counter :
+         report::qp_counters(request, device_at(request, location), location.port)) {
         members.push_back(
-            {std::to_string(raw(counter.id)), [id = counter.id](Place& inside) { inside.counter = id; }});
+            {std::to_string(raw(counter.id)), [id = counter.id](Location& inside) { inside.counter = id; }});
     }
     return members;
 }
 
-const QpCounter& counter_at(View& view, const Place& place) {
-    for (const QpCounter& counter : source::qp_counters(view, device_at(view, place), place.port)) {
-        if (counter.id == place.counter) {
+const QpCounter& counter_at(Request& request, const Location& location) {
+    for (const QpCounter& counter :
+         report::qp_counters(request, device_at(request, location), location.port)) {
+        if (counter.id == location.counter) {
             return counter;
         }
     }
     throw Error(ENOENT, "the counter has gone with its last QP");
 }
 
-std::string mode(View& view, const Place& place) {
-    const CounterMode of_port = source::counter_mode(view, device_at(view, place), place.port);
-    return text::line(text::counter_mode(text::mode_of(counter_at(view, place), of_port)));
+std::string mode(Request& request, const Location& location) {
+    const CounterMode of_port =
+        request.ask(query::PortCounterMode{device_at(request, location), location.port});
+    return text::line(text::counter_mode(text::mode_of(counter_at(request, location), of_port)));
 }
 
-bool has_owner(View& view, const Place& place) {
-    return counter_at(view, place).owner.thread.has_value();
+bool has_owner(Request& request, const Location& location) {
+    return counter_at(request, location).owner.thread.has_value();
 }
 
-std::string pid(View& view, const Place& place) {
-    const Process* process = survey::process(view, counter_at(view, place).owner);
+// nullptr if it has gone.
+const Process* owner_at(Request& request, const Location& location) {
+    const Owner& owner = counter_at(request, location).owner;
+    return owner.thread
+               ? text::process_of(owner, request.ask(query::Owners{{*owner.thread}, ProcessDetail::name}))
+               : nullptr;
+}
+
+std::string pid(Request& request, const Location& location) {
+    const Process* process = owner_at(request, location);
     return process != nullptr ? text::number(process->pid) : "-\n";
 }
 
-std::string comm(View& view, const Place& place) {
-    const Process* process = survey::process(view, counter_at(view, place).owner);
+std::string comm(Request& request, const Location& location) {
+    const Process* process = owner_at(request, location);
     return text::line(process != nullptr ? process->comm.value_or("-") : "-");
 }
 
 // A table, because thousands of QPs do not fit the page that a value is expected to.
-Text qps(View& view, const Place& place) {
-    return shared(text::qpn_lines(counter_at(view, place).qps));
+Text qps(Request& request, const Location& location) {
+    return shared(text::qpn_lines(counter_at(request, location).qps));
 }
 
-std::vector<Member> counter_names(View& view, const Place& place) {
+std::vector<Member> counter_names(Request& request, const Location& location) {
     std::vector<Member> members;
-    for (const Counter& counter : counter_at(view, place).counters) {
+    for (const Counter& counter : counter_at(request, location).counters) {
         members.push_back({counter.name});
     }
     return members;
 }
 
-std::string counter_value(View& view, const Place& place) {
-    if (const auto count = value_of(counter_at(view, place).counters, place.name)) {
+std::string counter_value(Request& request, const Location& location) {
+    if (const auto count = value_of(counter_at(request, location).counters, location.name)) {
         return text::number(*count);
     }
     throw Error(ENOENT, "the counter has been switched off");
@@ -66,7 +77,7 @@ std::string counter_value(View& view, const Place& place) {
 }  // namespace
 
 Entry qp_counters_directory() {
-    const Behaviour one_counter = directory({
+    const Declaration one_counter = directory({
         named("mode", value(mode)),
         attribute("qp_type", counter_at, &QpCounter::qp_type, text::name),
         named("pid", value(pid), has_owner),

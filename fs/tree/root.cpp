@@ -1,6 +1,6 @@
 #include "formatters/escape.hpp"
 #include "formatters/values.hpp"
-#include "fs/state/source/netlink.hpp"
+#include "fs/reports/facts.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/passthrough.hpp"
 #include "fs/tree/paths.hpp"
@@ -8,31 +8,31 @@
 namespace rdmafs::tree {
 namespace {
 
-std::vector<Member> devices(View& view, const Place& /*place*/) {
+std::vector<Member> devices(Request& request, const Location& /*location*/) {
     std::vector<Member> members;
-    for (const Device& device : source::devices(view)) {
-        members.push_back({device.name, [index = device.index](Place& place) { place = {index}; }});
+    for (const Device& device : report::devices(request)) {
+        members.push_back({device.name, [index = device.index](Location& location) { location = {index}; }});
     }
     return members;
 }
 
-std::vector<Member> device_names(View& view, const Place& /*place*/) {
+std::vector<Member> device_names(Request& request, const Location& /*location*/) {
     std::vector<Member> members;
-    for (const Device& device : source::devices(view)) {
+    for (const Device& device : report::devices(request)) {
         members.push_back({device.name});
     }
     return members;
 }
 
-Behaviour links_to_devices(const std::string& tree) {
-    const auto target = [tree](View&, const Place& place) {
-        return tree + '/' + devices_directory + '/' + text::file_name(place.name);
+Declaration links_to_devices(const std::string& tree) {
+    const auto target = [tree](Request&, const Location& location) {
+        return tree + '/' + devices_directory + '/' + text::file_name(location.name);
     };
     return directory({family(device_names, link(target), Lifetime::brief)});
 }
 
-const SystemSettings& system(View& view, const Place& /*place*/) {
-    return source::system(view);
+const SystemSettings& system(Request& request, const Location& /*location*/) {
+    return request.ask(query::System{});
 }
 
 Entries joined(Entries first, const Entries& second) {
@@ -40,15 +40,16 @@ Entries joined(Entries first, const Entries& second) {
     return first;
 }
 
-Behaviour root_directory() {
+Declaration root_directory() {
     return directory(joined(
         {
             cm_table(),
             named(devices_directory, directory({family(devices, device_directory(), Lifetime::brief)})),
             named("class", directory({named("infiniband", links_to_devices("../.."))})),
             named("resources", directory(resource_tables(text::Format::aligned)), kernel_has(&Features::qps)),
-            named("json",
-                  directory(joined(resource_tables(text::Format::json), report_tables(text::Format::json)))),
+            named("json", directory(joined(
+                              joined(resource_tables(text::Format::json), report_tables(text::Format::json)),
+                              {incomplete_table(text::Format::json)}))),
             metrics_directory(),
             named("system", directory({
                                 attribute("netns_mode", system, &SystemSettings::netns_mode, text::name),
@@ -67,8 +68,8 @@ Behaviour root_directory() {
 }  // namespace
 
 const Node& root() {
-    static const Behaviour behaviour = root_directory();
-    static const Node node{.behaviour = &behaviour, .permissions = 0755};
+    static const Declaration declaration = root_directory();
+    static const Node node{.declaration = &declaration, .permissions = 0755};
     return node;
 }
 

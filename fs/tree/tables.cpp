@@ -1,118 +1,128 @@
 #include "formatters/cm_table.hpp"
 #include "formatters/prometheus.hpp"
 #include "formatters/report_tables.hpp"
-#include "fs/state/survey/counters.hpp"
-#include "fs/state/survey/health.hpp"
-#include "fs/state/survey/inventory.hpp"
-#include "fs/state/survey/links.hpp"
-#include "fs/state/survey/owners.hpp"
+#include "fs/reports/counters.hpp"
+#include "fs/reports/inventory.hpp"
+#include "fs/reports/links.hpp"
+#include "fs/reports/metrics.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/paths.hpp"
+#include "fs/tree/rendering.hpp"
 
-// A table is gathered on the loop's thread, from the cache, and formatted on a worker.
 namespace rdmafs::tree {
 namespace {
 
 using text::Format;
-using ShowTable = std::function<Text(View&, const Place&, Format)>;
 
-Entry table_file(std::string_view name, Format format, const ShowTable& show, Condition exists = {}) {
-    return named(std::string(name) + (format == Format::json ? ".json" : ""),
-                 table([show, format](View& view, const Place& place) { return show(view, place, format); }),
-                 std::move(exists));
+std::string file_name_of(std::string_view table, Format format) {
+    return std::string(last_component(table)) + (format == Format::json ? ".json" : "");
 }
 
-template <class Object>
-std::pair<Inventory<Object>, text::NetdevFinder> gather(View& view, const Place& place) {
-    std::pair<Inventory<Object>, text::NetdevFinder> found;
-    view.together(
-        [&] { found.first = survey::inventory<Object>(view, place.device); },
-        [&] { found.second = std::is_same_v<Object, CmId> ? survey::netdevs(view) : text::NetdevFinder(); });
-    return found;
+Entry table_file(Format format, const Table& table, Condition exists = {}) {
+    return named(file_name_of(table.path, format), rendered(table, format), std::move(exists));
 }
 
-template <class Object>
-Entry resource_table(Format format) {
-    const auto show = [](View& view, const Place& place, Format as) {
-        return view.render([as, found = gather<Object>(view, place)](Probe& probe) {
-            std::set<ThreadId> owners;
-            for (const DeviceObjects<Object>& on : found.first) {
-                survey::add_owners(owners, on.objects);
-            }
-            return text::resource_table(as, found.first,
-                                        {survey::look_up(probe, owners, ProcessDetail::name), found.second});
-        });
-    };
-    return table_file(Object::kind.name, format, show, kernel_has(Object::kind.served_if));
-}
-
+// A table that is one report, given to one formatter.
 template <class Rows>
-ShowTable report(Rows (*survey)(View&), std::string (*formatter)(Format, const Rows&)) {
-    return [=](View& view, const Place&, Format format) {
-        return view.render([=, rows = survey(view)](Probe&) { return formatter(format, rows); });
+Table table_of(std::string path, Rows (*report)(Request&), std::string (*formatter)(Format, const Rows&)) {
+    const auto gather = [=](Request& request, const Location&) -> Formatter {
+        return [=, rows = report(request)](Format format) { return formatter(format, rows); };
+    };
+    return {gather, std::move(path)};
+}
+
+template <class Object>
+Formatter resources(Request& request, const Location& location) {
+    Inventory<Object> found;
+    const Processes* owners = nullptr;
+    text::NetdevFinder netdevs;
+    const auto find_objects = [&] {
+        found = report::inventory<Object>(request, location.device);
+        std::set<ThreadId> threads;
+        for (const DeviceObjects<Object>& on : found) {
+            report::add_owners(threads, on.objects);
+        }
+        owners = &report::processes(request, std::move(threads), ProcessDetail::name);
+    };
+    request.together(find_objects, [&] {
+        netdevs = std::is_same_v<Object, CmId> ? report::netdevs(request) : text::NetdevFinder();
+    });
+    return [=](Format format) { return text::resource_table(format, found, {*owners, netdevs}); };
+}
+
+Formatter connections(Request& request, const Location& /*location*/) {
+    Inventory<CmId> found;
+    text::NetdevFinder netdevs;
+    request.together([&] { found = report::inventory<CmId>(request, std::nullopt); },
+                     [&] { netdevs = report::netdevs(request); });
+    return [=](Format) { return text::cm_table(found, netdevs); };
+}
+
+Formatter summary(Request& request, const Location& location) {
+    return [rows = report::summaries(request, location.device)](Format format) {
+        return text::summary_table(format, rows);
     };
 }
 
-Text summary(View& view, const Place& place, Format format) {
-    return view.render([format, rows = survey::summaries(view, place.device)](Probe&) {
-        return text::summary_table(format, rows);
-    });
+Formatter processes(Request& request, const Location& /*location*/) {
+    const std::vector<DeviceHoldings> holdings = report::holdings(request);
+    std::set<ThreadId> threads;
+    for (const DeviceHoldings& on : holdings) {
+        on.each_kind([&](auto objects) { report::add_owners(threads, objects); });
+    }
+    const Processes& owners = report::processes(request, std::move(threads), ProcessDetail::name_and_cgroup);
+    return [holdings, &owners](Format format) { return text::process_table(format, holdings, owners); };
 }
 
-Text processes(View& view, const Place& /*place*/, Format format) {
-    return view.render([format, holdings = survey::holdings(view)](Probe& probe) {
-        std::set<ThreadId> owners;
-        for (const DeviceHoldings& on : holdings) {
-            on.each_kind([&](auto objects) { survey::add_owners(owners, objects); });
-        }
-        return text::process_table(format, holdings,
-                                   survey::look_up(probe, owners, ProcessDetail::name_and_cgroup));
-    });
-}
-
-Text events(View& view, const Place& /*place*/, Format format) {
-    const Journal& journal = view.state.journal;
-    return view.render(
-        [format, history = journal.events()](Probe&) { return text::events_table(format, history); },
-        journal.events_recorded());
+Table events() {
+    Table table = table_of(
+        "events", +[](Request& request) { return request.context.history.events(); }, text::events_table);
+    table.version = [](const Engine& engine) { return engine.history.events_recorded(); };
+    return table;
 }
 
 }  // namespace
 
 Entry cm_table() {
-    const auto show = [](View& view, const Place& place) {
-        return view.render([found = gather<CmId>(view, place)](Probe&) {
-            return text::cm_table(found.first, found.second);
-        });
-    };
-    return named(cm_file, table(show), kernel_has(CmId::kind.served_if));
+    return table_file(Format::aligned, {connections, cm_file}, kernel_has(CmId::kind.served_if));
 }
 
 Entry metrics_directory() {
-    const auto show = [](View& view, const Place&) {
-        return view.render(
-            [devices = survey::health(view)](Probe&) { return text::prometheus_metrics(devices); });
+    const auto gather = [](Request& request, const Location&) -> Formatter {
+        return [devices = report::metrics(request)](Format) { return text::prometheus_metrics(devices); };
     };
-    return named("metrics", directory({named("rdma.prom", table(show))}));
+    return named("metrics", directory({table_file(Format::aligned, {gather, "metrics/rdma.prom", true})}));
+}
+
+Entry incomplete_table(Format format) {
+    return named(file_name_of("incomplete", format), table([format](Request& request, const Location&) {
+                     std::vector<Gap> all;
+                     for (const auto& [path, gaps] : request.context.gaps) {
+                         all.insert(all.end(), gaps.begin(), gaps.end());
+                     }
+                     return shared(text::gaps_table(format, all));
+                 }));
 }
 
 Entries resource_tables(Format format) {
-    const auto of_kinds =
-        ResourceKinds::map([format]<class Object>() { return resource_table<Object>(format); });
-    Entries entries{table_file("summary", format, summary, kernel_has(&Features::qps))};
+    const auto of_kinds = ResourceKinds::map([format]<class Object>() {
+        return table_file(format, {resources<Object>, join_path("resources", Object::kind.name)},
+                          kernel_has(Object::kind.served_if));
+    });
+    Entries entries{table_file(format, {summary, "resources/summary"}, kernel_has(&Features::qps))};
     entries.insert(entries.end(), of_kinds.begin(), of_kinds.end());
     return entries;
 }
 
 Entries report_tables(Format format) {
     return {
-        table_file("links", format, report(survey::links, text::links_table)),
-        table_file("gids", format, report(survey::gids, text::gids_table)),
-        table_file("counters", format, report(survey::counters, text::counters_table)),
-        table_file("traffic", format, report(survey::traffic, text::traffic_table)),
-        table_file("errors", format, report(survey::counters, text::errors_table)),
-        table_file("processes", format, processes, kernel_has(&Features::qps)),
-        table_file("events", format, events),
+        table_file(format, table_of("links", report::links, text::links_table)),
+        table_file(format, table_of("gids", report::gids, text::gids_table)),
+        table_file(format, table_of("counters", report::counters, text::counters_table)),
+        table_file(format, table_of("traffic", report::traffic, text::traffic_table)),
+        table_file(format, table_of("errors", report::counters, text::errors_table)),
+        table_file(format, {processes, "processes"}, kernel_has(&Features::qps)),
+        table_file(format, events()),
     };
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "fs/state/clock.hpp"
+#include "fs/cache/clock.hpp"
 
 namespace rdmafs {
 

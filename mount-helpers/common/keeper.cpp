@@ -15,7 +15,7 @@
 
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/server.hpp"
-#include "fs/state/shared_memory.hpp"
+#include "fs/history/shared_memory.hpp"
 #include "mount-helpers/common/privileges.hpp"
 #include "mount-helpers/common/watchdog.hpp"
 
@@ -61,16 +61,16 @@ void tune_server_process() {
 
 class Keeper {
 public:
-    Keeper(const UniqueFd& connection, Environment& environment, Journal& journal, const KeeperHooks& hooks)
-        : connection_(connection), environment_(environment), journal_(journal), hooks_(hooks) {
+    Keeper(const UniqueFd& connection, Environment& environment, History& history, const KeeperHooks& hooks)
+        : connection_(connection), environment_(environment), history_(history), hooks_(hooks) {
         const sigset_t signals = stop_signals();
         signals_.reset(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
         try {
-            if (environment.host.kind == Host::Kind::kernel) {
+            if (environment.host.is_this_machine) {
                 uevents_.emplace();
             }
         } catch (const Error& error) {
-            journal.log(Severity::error, std::string(error.what()) +
+            history.log(Severity::error, std::string(error.what()) +
                                              "; devices are still followed, but `events` will not show them");
         }
     }
@@ -96,11 +96,11 @@ public:
                         "giving up and unmounting: the serving process died {} times in a row, and last {}",
                         early_deaths, cause));
             }
-            journal_.log(Severity::error, fmt::format("the serving process {}; restarting it", cause));
-            journal_.count_restart();
+            history_.log(Severity::error, fmt::format("the serving process {}; restarting it", cause));
+            history_.count_restart();
             // What the ports were like went with the server, so the next cannot tell what changed.
             if (std::exchange(memory_->holds_uevents, false) || environment_.settings.watch) {
-                journal_.record({.time = std::chrono::system_clock::now(), .kind = Event::Kind::lost});
+                history_.record({.time = std::chrono::system_clock::now(), .kind = Event::Kind::lost});
             }
             if (pollfd stop{signals_.get(), POLLIN, 0}; poll(&stop, 1, static_cast<int>(*delay / 1ms)) > 0) {
                 return;
@@ -167,11 +167,11 @@ private:
             const sigset_t signals = stop_signals();
             const UniqueFd own_signals(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
             fuse::serve(
-                std::move(clone), environment_, journal_, *memory_, uevents_ ? &*uevents_ : nullptr,
+                std::move(clone), environment_, history_, *memory_, uevents_ ? &*uevents_ : nullptr,
                 {[&] { report(Report::ready); }, stopped, answer_keeper, lifeline.get(), own_signals.get()});
             return EXIT_SUCCESS;
         } catch (const std::exception& error) {
-            journal_.log(Severity::error, error.what());
+            history_.log(Severity::error, error.what());
             return EXIT_FAILURE;
         }
     }
@@ -237,7 +237,7 @@ private:
 
     const UniqueFd& connection_;
     Environment& environment_;
-    Journal& journal_;
+    History& history_;
     const KeeperHooks& hooks_;
     std::shared_ptr<fuse::SessionMemory> memory_ = map_shared<fuse::SessionMemory>();
     std::optional<netlink::UeventListener> uevents_;  // ours, so that they queue up between servers
@@ -276,20 +276,20 @@ void block_stop_signals() {
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-void keep(const UniqueFd& connection, Environment& environment, Journal& journal, const KeeperHooks& hooks) {
+void keep(const UniqueFd& connection, Environment& environment, History& history, const KeeperHooks& hooks) {
     block_stop_signals();
     // A log's reader may go away, and our caller may have ignored SIGCHLD, which would hide exit statuses.
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     for (const Event& event : environment.host.past_events) {
         if (environment.settings.admits(event.device.value_or(""))) {
-            journal.record(event);
+            history.record(event);
         }
     }
     for (const std::string& warning : environment.host.warnings) {
-        journal.log(Severity::error, warning);
+        history.log(Severity::error, warning);
     }
-    Keeper(connection, environment, journal, hooks).run();
+    Keeper(connection, environment, history, hooks).run();
 }
 
 }  // namespace rdmafs

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <functional>
 
-#include "fs/state/journal.hpp"
-#include "fs/state/probe.hpp"
+#include "fs/history/history.hpp"
+#include "fs/queries/environment.hpp"
 #include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
@@ -25,6 +25,6 @@ struct KeeperHooks {
 
 // Holds the connection, so that the mount outlives any serving process, and keeps one answering.
 // Returns when the tree has been unmounted, or either process is told to stop. Throws if it has to give up.
-void keep(const UniqueFd& connection, Environment& environment, Journal& journal, const KeeperHooks& hooks);
+void keep(const UniqueFd& connection, Environment& environment, History& history, const KeeperHooks& hooks);
 
 }  // namespace rdmafs

@@ -16,9 +16,7 @@ Host chosen_host(const MountOptions& options) {
     if (!options.demo) {
         return kernel_host(options.sysfs);
     }
-    const bool shared = options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN));
-    return options.demo->empty() ? demo_host()
-                                 : saved_host(*options.demo, shared ? Audience::everyone : Audience::owner);
+    return options.demo->empty() ? demo_host() : saved_host(*options.demo, audience_of(options));
 }
 
 // From sysfs's directory, so that no device is asked.
@@ -57,6 +55,11 @@ void warn_of_idle_globs(Host& host, const Settings& settings) {
 }
 
 }  // namespace
+
+Audience audience_of(const MountOptions& options) {
+    return options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN)) ? Audience::everyone
+                                                                                    : Audience::owner;
+}
 
 Host open_host(const MountOptions& options) {
     Host host = chosen_host(options);

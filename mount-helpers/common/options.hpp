@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "fs/state/settings.hpp"
+#include "fs/queries/settings.hpp"
 #include "mount-helpers/common/usage_error.hpp"
 
 namespace rdmafs {

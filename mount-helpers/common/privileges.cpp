@@ -44,13 +44,13 @@ bool has_capability(cap_value_t capability) {
 void drop_privileges_for(const Environment& environment) {
     const Host& host = environment.host;
     std::set<cap_value_t> wanted;
-    if (host.kind == Host::Kind::kernel && !environment.settings.read_only) {
+    if (host.is_this_machine && !environment.settings.read_only) {
         wanted = {CAP_NET_ADMIN, CAP_SYS_PTRACE};
     }
-    if (host.kind == Host::Kind::kernel && hides_processes(*host.proc)) {
+    if (host.is_this_machine && hides_processes(*host.proc)) {
         wanted.insert(CAP_SYS_PTRACE);
     }
-    if (host.kind == Host::Kind::saved) {
+    if (!host.live) {
         wanted.insert(CAP_DAC_READ_SEARCH);
     }
     keep_only(wanted);

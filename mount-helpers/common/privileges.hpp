@@ -2,7 +2,7 @@
 
 #include <sys/capability.h>
 
-#include "fs/state/probe.hpp"
+#include "fs/queries/environment.hpp"
 
 namespace rdmafs {
 

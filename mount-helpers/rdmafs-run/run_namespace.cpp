@@ -146,8 +146,8 @@ void build_namespace(const RunInvocation& invocation, std::optional<Host> host) 
     };
     const auto serve_tree = [&](const UniqueFd& connection) {
         Environment environment{std::move(host).value_or(Host()), options.described_settings()};
-        Journal journal;
-        keep(connection, environment, journal, {[] {}});
+        History history;
+        keep(connection, environment, history, {[] {}});
     };
     Server proc(serve_proc, nullptr);
     std::optional<Server> private_tree;

@@ -34,7 +34,7 @@ std::vector<std::string> libfuse_options(const Invocation& invocation) {
     if (options.settings.read_only) {
         list.emplace_back("ro");
     }
-    if (options.allow_other || (geteuid() == 0 && has_capability(CAP_SYS_ADMIN))) {
+    if (audience_of(options) == Audience::everyone) {
         list.emplace_back("allow_other");
     }
     list.insert(list.end(), options.selinux_contexts.begin(), options.selinux_contexts.end());
@@ -65,15 +65,15 @@ public:
           identity_(mounted_on(path_)) {}
 
     // Returns why it failed, if it did.
-    std::optional<std::string> serve(Journal::Sink sink, const KeeperHooks& hooks) {
-        Journal journal(std::move(sink));
+    std::optional<std::string> serve(History::Sink sink, const KeeperHooks& hooks) {
+        History history(std::move(sink));
         std::optional<std::string> failure;
         try {
-            journal.log(Severity::notice, announcement(environment_.host, path_));
-            keep(connection_, environment_, journal, hooks);
+            history.log(Severity::notice, announcement(environment_.host, path_));
+            keep(connection_, environment_, history, hooks);
         } catch (const std::exception& error) {
             failure = error.what();
-            journal.log(Severity::error, *failure);
+            history.log(Severity::error, *failure);
         }
         unmount();
         return failure;
@@ -153,7 +153,7 @@ int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_hos
         return EXIT_SUCCESS;
     }
     std::vector<std::string> notices = host.warnings;
-    if (invocation.verbose || host.kind != Host::Kind::kernel) {
+    if (invocation.verbose || !host.is_this_machine) {
         notices.push_back(announcement(host, path));
     }
 

@@ -29,7 +29,8 @@ def unreadable(tree):
 
 def table_path(tree, table):
     """Where the text of json/TABLE.json is."""
-    return f"resources/{table}" if table in tree.list("resources") else table
+    homes = (f"{folder}/{table}" for folder in ("resources", "daemon") if table in tree.list(folder))
+    return next(homes, table)
 
 
 def table_names(tree):

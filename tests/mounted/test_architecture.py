@@ -6,8 +6,25 @@ import pytest
 
 from support.documents import REPOSITORY
 
-# Each may include itself and those before it.
-LAYERS = ["netlink", "formatters", "fs/host", "fs/state", "fs/tree", "fs/fuse", "mount-helpers"]
+# What each folder may include, besides itself and whatever those may.
+BENEATH = {
+    "netlink/posix": [],
+    "netlink": ["netlink/posix"],
+    "formatters": ["netlink"],
+    "fs/cache": ["netlink/posix"],
+    "fs/host": ["formatters"],
+    "fs/queries": ["fs/cache", "fs/host"],
+    "fs/history": ["fs/queries"],
+    "fs/reports": ["fs/history"],
+    "fs/tree": ["fs/reports"],
+    "fs/fuse": ["fs/tree"],
+    "mount-helpers": ["fs/fuse"],
+}
+LAYERS = list(BENEATH)
+
+
+def reachable(layer):
+    return {layer}.union(*map(reachable, BENEATH[layer]))
 
 
 def includes(folder):
@@ -23,7 +40,7 @@ def includes(folder):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_only_those_beneath_it(layer):
-    allowed = ("<", *(f'"{each}/' for each in LAYERS[: LAYERS.index(layer) + 1]))
+    allowed = ("<", *(f'"{each}/' for each in reachable(layer)))
     assert [found for found in includes(layer) if not found[1].startswith(allowed) or ".." in found[1]] == []
 
 

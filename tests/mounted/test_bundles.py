@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import threading
 
 import pytest
@@ -178,7 +179,8 @@ def test_a_link_swapped_in_during_a_read_is_not_followed(saved, bundle, scratch)
 
 def save_with_one_private(bundle, name, mode):
     files = {"device/numa_node": 7, "device/uevent": "PCI_SLOT_NAME=0000:3b:00.0"}
-    save(bundle, device("hca", port(lid="0x1f", hw_counters={"out_of_buffer": 424242}), **files))
+    one = port(lid=48879, counters={"symbol_error": 31337}, hw_counters={"out_of_buffer": 424242})
+    save(bundle, device("hca", one, **files))
     run("chown", "-R", "nobody", bundle)
     (bundle / name).chmod(mode)
     return bundle
@@ -201,13 +203,31 @@ def test_others_learn_a_value_only_if_the_saved_modes_allow_it(saved, bundle, na
     assert tree.value(file) == "7"
 
 
+@pytest.mark.parametrize(
+    ("private", "file", "secret"),
+    [
+        ("hca/ports/1/lid", "ports/1/lid", "48879"),
+        ("hca/ports/1", "ports/1/lid", "48879"),
+        ("hca/ports/1/counters/symbol_error", "ports/1/counters/symbol_error", "31337"),
+        ("hca/ports/1/hw_counters/out_of_buffer", "ports/1/hw_counters/out_of_buffer", "424242"),
+        ("hca/ports/1/hw_counters", "ports/1/counters/out_of_buffer", "424242"),
+    ],
+)
+def test_a_private_file_is_read_by_root_alone(saved, bundle, private, file, secret):
+    tree = saved(save_with_one_private(bundle, private, 0o700), "ttl=1m")
+    assert tree.value(f"devices/hca/{file}") == secret  # first, so that it is in the cache
+    everything = attempt("grep", "-r", "--exclude-dir=daemon", "", tree.root, **AS_NOBODY).stdout
+    assert "20.31.1014" in everything
+    assert not re.search(rf"\b{secret}\b", everything)
+
+
 def test_a_users_own_mount_shows_their_private_files(bundle, point):
     save_with_one_private(bundle, "hca", 0o700)
     run("chown", "nobody", point)
     run("rdmafs", f"--demo={bundle}", point, **AS_NOBODY)
     links = parse_table(run("cat", point / "links", **AS_NOBODY))
     run("umount", point)
-    assert columns(links, "LID NUMA") == ["31 7"]
+    assert columns(links, "LID NUMA") == ["48879 7"]
 
 
 def test_the_bundle_is_never_written_to(saved, bundle):

@@ -111,3 +111,11 @@ def test_130000_qps(sim):
     rows = sim("qps=130000").read("devices/mthca0/resources/qp").splitlines()[1:]
     qpns = sorted(int(row.split(maxsplit=3)[2]) for row in rows)
     assert qpns == [1, 1, *range(1000, 131000), 328710, 328711]
+
+
+def test_a_failure_to_unshare_the_descriptors_is_logged(mount):
+    refusing = ["strace", "-f", "-o", "/dev/null", "-e", "trace=unshare", "-e", "inject=unshare:error=EPERM"]
+    # LeakSanitizer cannot work under a tracer.
+    tree = mount("--demo", command=["env", "ASAN_OPTIONS=detect_leaks=0", *refusing, "rdmafs"])
+    assert "unshare(CLONE_FILES): Operation not permitted" in tree.read("daemon/log")
+    run("umount", tree.root)

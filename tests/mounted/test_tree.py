@@ -66,7 +66,7 @@ def test_each_table_has_rows_and_its_json_says_the_same(demo):
     assert {table_path(tree, name) for name in table_names(tree)} >= set(HEADERS)
     for name in table_names(tree):
         rows, objects = tree.table(table_path(tree, name)), tree.json(name)
-        assert len(rows) == len(objects) > 0, name
+        assert len(rows) == len(objects) and bool(rows) == (name != "incomplete"), name
         for row, fields in zip(rows, objects, strict=True):
             assert list(fields) == [header.lower() for header in row]
             for text, value in zip(row.values(), fields.values(), strict=True):

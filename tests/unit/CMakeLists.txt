@@ -9,7 +9,7 @@ add_executable(unit-tests
   decoding_test.cpp
   escape_test.cpp
   formatting_test.cpp
-  journal_test.cpp
+  history_test.cpp
   kernels_test.cpp
   limits_test.cpp
   options_test.cpp
@@ -23,17 +23,13 @@ add_executable(unit-tests
 target_link_libraries(unit-tests PRIVATE rdmafs-programs rdmafs-scenarios)
 # Optimising the tests would take longer than running them.
 target_compile_options(unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
-if(NOT CMAKE_UNITY_BUILD)
-  target_precompile_headers(unit-tests PRIVATE catch.hpp)
-endif()
 
 if(TARGET Catch2::Catch2WithMain)
   target_link_libraries(unit-tests PRIVATE Catch2::Catch2WithMain)
 else()
   file(CONFIGURE OUTPUT main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
   target_sources(unit-tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
-  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/main.cpp
-                              PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(unit-tests PRIVATE Catch2::Catch2)
 endif()
 target_compile_definitions(unit-tests PRIVATE RDMAFS_CATCH_VERSION=${Catch2_VERSION_MAJOR})

@@ -1,362 +1,408 @@
-#include <condition_variable>
-#include <deque>
-#include <mutex>
+#include "tests/unit/cache_rig.hpp"
 
-#include "tests/unit/rig.hpp"
-#include "tests/unit/support.hpp"
-
-namespace rdmafs::test {
+// The TTL is 250 ms and the timeout 2 s, unless a test says otherwise.
+namespace rdmafs::test::fake {
 namespace {
 
-using namespace std::chrono_literals;
+using Command = Number<one_wide, Reuse::command>;
 
-// Answers each query with its number, and stalls or fails when told to.
-class Driver {
-public:
-    int query(Probe& probe) {
-        std::unique_lock lock(mutex_);
-        const int number = ++queries_;
-        changed_.notify_all();
-        while (stalled_) {
-            if (std::exchange(progress_wanted_, false)) {
-                probe.made_progress();
-                changed_.notify_all();
-            }
-            changed_.wait(lock);
-        }
-        if (failure_ != 0) {
-            throw Error(failure_, "the firmware is unwell");
-        }
-        return number;
-    }
-
-    void stall(bool stalled = true) {
-        const std::lock_guard lock(mutex_);
-        stalled_ = stalled;
-        changed_.notify_all();
-    }
-
-    void fail(int code) {
-        const std::lock_guard lock(mutex_);
-        failure_ = code;
-    }
-
-    void show_progress() {
-        std::unique_lock lock(mutex_);
-        progress_wanted_ = true;
-        changed_.notify_all();
-        REQUIRE(changed_.wait_for(lock, 1min, [this] { return !progress_wanted_; }));
-    }
-
-    void await_queries(int count) {
-        std::unique_lock lock(mutex_);
-        REQUIRE(changed_.wait_for(lock, 1min, [&] { return queries_ >= count; }));
-    }
-
-    int queries() {
-        const std::lock_guard lock(mutex_);
-        return queries_;
-    }
-
-private:
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    int queries_ = 0;
-    int failure_ = 0;
-    bool stalled_ = false;
-    bool progress_wanted_ = false;
-};
-
-// A query's number, or a negative errno; nothing while the reader waits.
-using Outcome = std::optional<int>;
-
-// The default TTL is 250 ms, and the timeout 2 s.
-struct Cached {
-    Device device{DeviceIndex{0}, "sick"};
-    Device other_device{DeviceIndex{1}, "healthy"};
-    Driver driver;
-    Driver other_driver;
-    std::deque<Outcome> outcomes;
-    std::shared_ptr<Inquiry> last_inquiry;
-    Rig rig;
-    Question counters{&device, "counters", Lane::counters};
-
-    explicit Cached(const Settings& settings = {}) : rig(demo_host(), settings) {}
-    ~Cached() { driver.stall(false); }
-
-    const Outcome& begin(const Question& question, Driver& asked,
-                         State::Freshness freshness = State::Freshness::by_ttl) {
-        Outcome& outcome = outcomes.emplace_back();
-        const auto step = [question, &asked, &outcome](View& view) {
-            try {
-                outcome = view.ask(question, [&asked](Probe& probe) { return asked.query(probe); });
-            } catch (const Error& error) {
-                outcome = -error.code();
-            }
-        };
-        last_inquiry = rig.state.run(step, freshness);
-        return outcome;
-    }
-
-    const Outcome& begin(const Question& question) { return begin(question, driver); }
-
-    const Outcome& begin_stalled(const Question& question) {
-        const int before = driver.queries();
-        driver.stall();
-        const Outcome& outcome = begin(question);
-        driver.await_queries(before + 1);
-        return outcome;
-    }
-
-    int wait(const Outcome& outcome) {
-        rig.run_until([&] { return outcome.has_value(); });
-        return *outcome;
-    }
-
-    int read(const Question& question) { return wait(begin(question)); }
-    int read() { return read(counters); }
-
-    [[nodiscard]] Strings log() const { return lines_of(rig.state.journal.log_text()); }
-};
-
-TEST_CASE_METHOD(Cached, "an answer is reused for the TTL, counted from its arrival", "[cache]") {
-    const Outcome& first = begin_stalled(counters);
-    rig.advance(1s);
-    driver.stall(false);
-    CHECK(wait(first) == 1);
-    rig.advance(249ms);
-    CHECK(begin(counters) == 1);
-    rig.advance(1ms);
+TEST_CASE_METHOD(World, "an answer is reused for the TTL, counted from its arrival", "[cache]") {
+    plans[sick] = {1s};
+    CHECK(read() == 1);
+    pass(249ms);
+    CHECK(begin_asking().value == 1);
+    pass(1ms);
     CHECK(read() == 2);
-    CHECK(read({&other_device, "counters", Lane::counters}) == 3);
-    CHECK(read({&device, "another topic", Lane::counters}) == 4);
+    CHECK(read(Number<>{healthy}) == 3);
+    CHECK(read(Number<>{sick, 1}) == 4);
+    CHECK(read(Number<another>{}) == 5);  // the same key, of another type
 }
 
-TEST_CASE_METHOD(Cached, "what rarely changes is kept longer", "[cache]") {
-    const Question structure{&device, "files", Lane::names, Keep::structure};
-    const Question features{&device, "features", Lane::names, Keep::long_term};
+TEST_CASE_METHOD(World, "what rarely changes is kept longer", "[cache]") {
+    const Number<two_wide, Reuse::structure> structure;
+    const Number<two_wide, Reuse::long_term> long_term;
     CHECK(read(structure) == 1);
-    CHECK(read(features) == 2);
-    rig.advance(999ms);
+    CHECK(read(long_term) == 2);
+    pass(999ms);
     CHECK(read(structure) == 1);
-    rig.advance(1ms);
+    pass(1ms);
     CHECK(read(structure) == 3);
-    rig.advance(10min - 2s);
-    CHECK(read(features) == 2);
-    rig.advance(1s);
-    CHECK(read(features) == 4);
+    pass(10min - 2s);
+    CHECK(read(long_term) == 2);
+    pass(1s);
+    CHECK(read(long_term) == 4);
+    cache.note_new_subjects();
+    CHECK(read(long_term) == 5);
 }
 
-TEST_CASE("with ttl=0 no reader gets an answer that was asked for before it came", "[cache]") {
-    Cached cached({.ttl = 0s});
-    const Outcome& early = cached.begin_stalled(cached.counters);
-    const Outcome& late = cached.begin(cached.counters);
-    const Outcome& later = cached.begin(cached.counters);
-    cached.driver.stall(false);
-    CHECK(cached.wait(early) == 1);
-    CHECK(cached.wait(late) == 2);
-    CHECK(cached.wait(later) == 2);
-    CHECK(cached.read() == 3);
+TEST_CASE("with no TTL, no request gets an answer that was asked for before it came", "[cache]") {
+    World world(0s);
+    world.plans[sick] = {1s};
+    const auto& early = world.begin_asking();
+    const auto& late = world.begin_asking();
+    const auto& later = world.begin_asking();
+    CHECK(world.wait(early).value == 1);
+    CHECK(world.wait(late).value == 2);
+    CHECK(world.wait(later).value == 2);
+    CHECK(world.read() == 3);
 }
 
-TEST_CASE_METHOD(Cached, "readers share one query, and its failure too", "[cache]") {
-    int expected = 1;
-    SECTION("an answer") {}
-    SECTION("a failure") {
-        driver.fail(EIO);
-        expected = -EIO;
+TEST_CASE_METHOD(World, "requests share one run, and its failure too", "[cache]") {
+    const int code = GENERATE(0, EIO);
+    plans[sick] = {1s, code};
+    std::vector<const Result*> results;
+    while (results.size() < 100) {
+        results.push_back(&begin_asking());
     }
-    begin_stalled(counters);
-    while (outcomes.size() < 100) {
-        begin(counters);
+    for (const Result* result : results) {
+        CHECK(wait(*result).value == (code == 0 ? 1 : -code));
     }
-    driver.stall(false);
-    rig.run_until_idle();
-    CHECK(std::count(outcomes.begin(), outcomes.end(), expected) == 100);
-    CHECK(driver.queries() == 1);
+    CHECK(runs.size() == 1);
 }
 
-TEST_CASE_METHOD(Cached, "a failing query is retried ever more rarely, but within 5 s", "[cache]") {
+TEST_CASE_METHOD(World, "a failing query is retried ever more rarely, but within 5 s", "[cache]") {
     CHECK(read() == 1);
-    driver.fail(EIO);
-    std::vector<Duration> retries;
-    for (Duration time = 250ms; time <= 30s; time += 250ms) {
-        rig.advance(250ms);
-        const int before = driver.queries();
+    plans[sick].fails_with = EIO;
+    for (int step = 0; step < 80; ++step) {
+        pass(250ms);
         REQUIRE(read() == -EIO);  // never the old value
-        REQUIRE(wait(begin(counters, driver, State::Freshness::fresh)) == -EIO);
-        retries.insert(retries.end(), static_cast<std::size_t>(driver.queries() - before), time);
     }
-    REQUIRE(retries.size() >= 6);
-    CHECK(retries.size() <= 10);
-    for (std::size_t n = 2; n < retries.size(); ++n) {
-        CHECK(retries[n] - retries[n - 1] >= retries[n - 1] - retries[n - 2]);
-        CHECK(retries[n] - retries[n - 1] <= 5s);
+    std::vector<Duration> intervals;
+    for (std::size_t run = 2; run < runs.size(); ++run) {
+        intervals.push_back(runs[run].began - runs[run - 1].began);
     }
-    REQUIRE(log().size() == 1);
-    CHECK(contains(log()[0], "sick: counters: the firmware is unwell"));
+    CHECK(intervals == std::vector<Duration>{250ms, 1s, 4s, 5s, 5s});
+    CHECK(log == Strings{"sick: unwell"});
 
-    driver.fail(0);
-    rig.advance(5s);
+    plans[sick] = {};
+    pass(5s);
     CHECK(read() > 0);
-    CHECK(log().size() == 2);
-
-    driver.fail(EIO);  // a new failure starts from the shortest interval
-    rig.advance(1s);
+    CHECK(log.back() == "sick: readable again");
+    plans[sick].fails_with = EIO;  // a new failure starts from the shortest interval
+    pass(1s);
     CHECK(read() == -EIO);
-    driver.fail(0);
-    rig.advance(250ms);
+    plans[sick] = {};
+    pass(250ms);
     CHECK(read() > 0);
 }
 
-TEST_CASE_METHOD(Cached, "readers of a stalled query time out, and its late answer is not used", "[cache]") {
-    const Outcome& first = begin_stalled(counters);
-    CHECK(rig.state.next_wakeup() == rig.environment.now() + 2s);
-    rig.advance(1999ms);
-    const Outcome& second = begin(counters);
-    CHECK_FALSE(first.has_value());
-    rig.advance(1ms);
-    CHECK(first == -ETIMEDOUT);
-    CHECK(second == -ETIMEDOUT);
-    CHECK(begin(counters) == -ETIMEDOUT);
-    CHECK(driver.queries() == 1);
-    REQUIRE(log().size() == 1);
-    CHECK(contains(log()[0], "sick: counters: stalled"));
-
-    driver.stall(false);
-    rig.run_until([&] { return log().size() == 2; });
-    CHECK(read() == 2);
+TEST_CASE_METHOD(World, "a failure that comes late is backed off from, and logged once", "[cache]") {
+    plans[sick] = {2500ms, EIO};
+    for (int step = 0; step < 240; ++step) {
+        begin_asking();
+        pass(250ms);
+        cache.sweep();
+    }
+    CHECK(runs.size() <= 10);
+    CHECK(log.size() == 2);  // the stall, and what came of it
 }
 
-TEST_CASE_METHOD(Cached, "progress puts the deadline off", "[cache]") {
-    const Outcome& reader = begin_stalled(counters);
-    for (int chunk = 0; chunk < 10; ++chunk) {
-        rig.advance(1500ms);
-        driver.show_progress();
-    }
-    rig.advance(1999ms);
-    CHECK_FALSE(reader.has_value());
-    SECTION("until the answer comes") {
-        driver.stall(false);
-        CHECK(wait(reader) == 1);
-    }
-    SECTION("until it stops") {
-        rig.advance(1ms);
-        CHECK(reader == -ETIMEDOUT);
-    }
+TEST_CASE_METHOD(World, "a command clears the failures that are remembered of its subject", "[cache]") {
+    plans[sick].fails_with = EIO;
+    CHECK(read() == -EIO);
+    plans[sick] = {};
+    CHECK(read() == -EIO);
+    CHECK(read(Command{}) > 0);
+    CHECK(read() > 0);
 }
 
-TEST_CASE_METHOD(Cached, "a command outdates the answers about its device alone", "[cache]") {
-    const Question elsewhere{&other_device, "counters", Lane::counters};
-    const Question command{&device, "writing", Lane::control, Keep::command};
+TEST_CASE_METHOD(World, "a failure is never kept for the long term", "[cache]") {
+    const Number<two_wide, Reuse::long_term> query;
+    plans[sick].fails_with = EIO;
+    CHECK(read(query) == -EIO);
+    plans[sick] = {};
+    pass(250ms);
+    CHECK(read(query) > 0);
+}
+
+TEST_CASE_METHOD(World, "those who wait for a stalled query time out, and later ones at once", "[cache]") {
+    plans[sick] = {for_ever};
+    const Result& first = begin_asking();
+    pass(1999ms);
+    const Result& second = begin_asking();
+    CHECK_FALSE(first.value.has_value());
+    CHECK_FALSE(cache.has_stalled(sick));
+    pass(1ms);
+    CHECK(first.value == -ETIMEDOUT);
+    CHECK(second.value == -ETIMEDOUT);
+    CHECK(begin_asking().value == -ETIMEDOUT);
+    CHECK(runs.size() == 1);
+    CHECK(cache.has_stalled(sick));
+    CHECK_FALSE(cache.has_stalled(healthy));
+    CHECK_FALSE(cache.next_wakeup().has_value());
+
+    unstall();
+    CHECK(read() == 1);  // the late answer is not wasted
+    CHECK_FALSE(cache.has_stalled(sick));
+    CHECK(log ==
+          Strings{"sick: stalled, no answer within 2 s; readers get ETIMEDOUT", "sick: no longer stalled"});
+}
+
+TEST_CASE_METHOD(World, "a query that makes progress is not stalled", "[cache]") {
+    plans[sick] = {1min, 0, 1900ms};
     CHECK(read() == 1);
-    CHECK(read(elsewhere) == 2);
-    CHECK(read(command) == 3);
-    CHECK(read(command) == 4);
-    CHECK(read() == 5);
-    CHECK(read() == 5);
-    CHECK(read(elsewhere) == 2);
+    CHECK(log.empty());
 }
 
-TEST_CASE_METHOD(Cached, "a query that was under way before a command does not serve those after",
-                 "[cache]") {
-    const Outcome& before = begin_stalled(counters);
-    wait(begin({&device, "writing", Lane::control, Keep::command}, other_driver));
-    SECTION("who come while it runs") {
-        const Outcome& after = begin(counters);
-        driver.stall(false);
-        CHECK(wait(after) == 2);
+TEST_CASE_METHOD(World, "a query that keeps succeeding too late is given the time", "[cache]") {
+    plans[sick] = {5s};
+    for (const int expected : {-ETIMEDOUT, -ETIMEDOUT, 3, 4}) {
+        CHECK(read() == expected);
+        pass(15s);
+        cache.sweep();
     }
+    plans[sick] = {};
+    CHECK(read() == 5);
+    pass(15s);
+    plans[sick] = {for_ever};
+    CHECK(wait(begin_asking()).took == 2s);
+}
+
+TEST_CASE_METHOD(World, "our own delay is no stall", "[cache]") {
+    plans[sick] = {100ms};
+    const Result& reader = begin_asking();
+    pass(10ms);
+    pause(GENERATE(1990ms, 2500ms, 100000ms));
+    CHECK(wait(reader).value == 1);
+    CHECK(log.empty());
+}
+
+TEST_CASE_METHOD(World, "a stall is found even if we are delayed again and again", "[cache]") {
+    plans[sick] = {for_ever};
+    const Result& reader = begin_asking();
+    for (int turn = 0; turn < 10; ++turn) {
+        pause(3s);
+        pass({});
+    }
+    CHECK(reader.value == -ETIMEDOUT);
+}
+
+TEST_CASE_METHOD(World, "a request has one deadline, and only the guilty subject pays", "[cache]") {
+    plans[sick] = GENERATE(Plan{for_ever}, Plan{1900ms, EIO}, Plan{900ms, EIO});
+    plans[healthy] = {100ms};
+    const Result& result = wait(begin_asking(Count{{sick, healthy}}));
+    CHECK(result.value == 1);
+    CHECK(result.took == 2s);
+    for (const Run& run : runs) {
+        CHECK((run.subject == sick || run.began < runs.front().began + 250ms));
+    }
+}
+
+TEST_CASE_METHOD(World, "a slow subject gets its time beside a stalled one", "[cache]") {
+    plans[sick] = {for_ever};
+    plans[healthy] = {1900ms};
+    CHECK(read(Count{{sick, healthy}}) == 1);
+}
+
+TEST_CASE_METHOD(World, "a queue of slow failures costs a request one timeout", "[cache]") {
+    plans[sick] = {1500ms, EIO};
+    const std::vector<int> topics{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+    const auto step = [&](Request& request) {
+        request.each(topics, [&](int topic) {
+            request.attempt([&] { request.ask(Number<>{sick, topic}); });
+        });
+        return 0;
+    };
+    CHECK(wait(begin(step)).took == 2s);
+}
+
+TEST_CASE_METHOD(World, "a derived answer is made once for all, and lasts as its sources do", "[cache]") {
+    int gatherings = 0;
+    const Count count{{sick, healthy}, &gatherings};
+    plans[sick] = {50ms};
+    for (int reader = 0; reader < 200; ++reader) {
+        begin_asking(count);
+    }
+    CHECK(read(count) == 2);
+    CHECK(begin_asking(count).value == 2);
+    CHECK(gatherings == 1);
+    SECTION("until the first of them expires") {
+        pass(100ms);
+    }
+    SECTION("until a command") {
+        read(Command{healthy});
+    }
+    CHECK(read(count) == 2);
+    CHECK(gatherings == 2);
+}
+
+TEST_CASE_METHOD(World, "a batch is one run, whose outcomes are kept one by one", "[cache]") {
+    CHECK(read(Number<>{sick, 0}) == 1);
+    const auto step = [](Request& request) {
+        request.ask_together(std::vector<Number<>>{{sick, 0}, {sick, 2}, {sick, 3}, {sick, 4}, {sick, 5}});
+        return request.ask(Number<>{sick, 0});
+    };
+    CHECK(wait(begin(step)).value == 1);
+    CHECK(read(Number<>{sick, 2}) == 2);
+    CHECK(read(Number<>{sick, 3}) == -EIO);
+    CHECK(read(Number<>{sick, 4}) == 2);
+    CHECK(runs.size() == 2);
+    CHECK(log.size() == 1);
+}
+
+TEST_CASE_METHOD(World, "a command outdates the answers about its subject alone", "[cache]") {
+    CHECK(read() == 1);
+    CHECK(read(Number<>{healthy}) == 2);
+    CHECK(read(Command{}) == 3);
+    CHECK(read(Command{}) == 4);
+    CHECK(read() == 5);
+    CHECK(read() == 5);
+    CHECK(read(Number<>{healthy}) == 2);
+}
+
+TEST_CASE_METHOD(World, "a query that was under way before a command does not serve those after", "[cache]") {
+    plans[sick] = {1s};
+    const Result& before = begin_asking();
+    plans[sick] = {};
+    read(Command{});
+    SECTION("who come while it runs") {}
     SECTION("who come once it has landed") {
-        rig.advance(1500ms);  // a sweep
-        driver.stall(false);
+        cache.sweep();
         wait(before);
-        CHECK(read() == 2);
     }
-    CHECK(before == 1);
+    CHECK(read() == 3);
+    CHECK(before.value == 1);
 }
 
-TEST_CASE_METHOD(Cached, "what a reader has been told stays true until it ends", "[cache]") {
-    std::vector<int> told;
-    driver.stall();
-    const auto inquiry = rig.state.run([&](View& view) {
-        told.push_back(
-            view.ask({&other_device, "quick"}, [&](Probe& probe) { return other_driver.query(probe); }));
-        view.ask(counters, [&](Probe& probe) { return driver.query(probe); });
+TEST_CASE_METHOD(World, "what a request has been told stays true until it ends", "[cache]") {
+    plans[sick] = {1500ms};
+    const Result& result = begin([](Request& request) {
+        const int quick = request.ask(Number<>{healthy});
+        request.ask(Number<>{});
+        return quick;
     });
-    rig.run_until([&] { return !told.empty(); });
-    driver.await_queries(1);
-    rig.advance(1500ms);
-    driver.stall(false);
-    rig.run_until([&] { return !inquiry->resume; });
-    CHECK(told == std::vector<int>{1, 1});
+    pass(1s);
+    cache.sweep();
+    CHECK(read(Number<>{healthy}) == 3);
+    CHECK(wait(result).value == 1);
 }
 
-TEST_CASE_METHOD(Cached, "a stalled lane holds up nothing else, and takes few threads", "[cache]") {
-    driver.stall();
-    for (int topic = 0; topic < 100; ++topic) {
-        begin({&device, std::to_string(topic), Lane::counters});
+TEST_CASE_METHOD(World, "a stalled lane holds up nothing else, and takes few threads", "[cache]") {
+    plans[sick] = {for_ever};
+    std::vector<const Result*> results;
+    while (results.size() < 100) {
+        results.push_back(&begin_asking(Number<>{sick, static_cast<int>(results.size())}));
     }
-    driver.await_queries(2);
-    CHECK(wait(begin({&other_device, "counters", Lane::counters}, other_driver)) == 1);
-    CHECK(wait(begin({&device, "state", Lane::attributes}, other_driver)) == 2);
-    CHECK(driver.queries() == 2);
-    CHECK(rig.state.workers.threads() <= 4);
-
-    SECTION("its queue drains when the driver recovers") {
-        driver.stall(false);
-        rig.run_until_idle();
-        CHECK(driver.queries() == 100);
+    plans[sick] = {};
+    CHECK(threads() == 2);
+    CHECK(begin_asking(Number<>{healthy}).value == 3);
+    CHECK(begin_asking(Number<another>{}).value == 4);
+    SECTION("its queue drains when it recovers") {
+        unstall();
+        CHECK(runs.size() == 102);
     }
     SECTION("its queue times out, and newcomers at once") {
-        rig.advance(2s);
-        CHECK(std::count(outcomes.begin(), outcomes.end(), -ETIMEDOUT) == 100);
-        CHECK(begin(counters) == -ETIMEDOUT);
-        driver.stall(false);
-        rig.run_until_idle();
-        CHECK(driver.queries() == 2);
+        pass(2s);
+        CHECK(std::ranges::all_of(results, [](const Result* result) { return result->value == -ETIMEDOUT; }));
+        CHECK(begin_asking(Number<>{sick, 100}).value == -ETIMEDOUT);
+        unstall();
+        CHECK(runs.size() == 4);
     }
 }
 
-TEST_CASE_METHOD(Cached, "commands run one at a time, and never after they were given up", "[cache]") {
-    const Question command{&device, "writing", Lane::control, Keep::command};
-    begin_stalled(command);
-    const Outcome& queued = begin(command, other_driver);
+TEST_CASE_METHOD(World, "commands run one at a time, and never after they were given up", "[cache]") {
+    plans[sick] = {for_ever};
+    begin_asking(Command{});
+    const Result& queued = begin_asking(Command{});
     SECTION("by a timeout") {
-        rig.advance(2s);
-        CHECK(queued == -ETIMEDOUT);
+        CHECK(wait(queued).value == -ETIMEDOUT);
     }
     SECTION("by an interrupt") {
-        last_inquiry->end();
+        last_request->cancel();
     }
-    driver.stall(false);
-    rig.run_until_idle();
-    CHECK(other_driver.queries() == 0);
+    unstall();
+    CHECK(runs.size() == 1);
 }
 
-TEST_CASE_METHOD(Cached, "counter modes are asked for one at a time, across devices", "[cache]") {
-    begin_stalled({&device, "mode", Lane::modes});
-    const Outcome& second = begin({&other_device, "mode", Lane::modes}, other_driver);
-    CHECK(wait(begin(counters, other_driver)) == 1);
-    driver.stall(false);
-    CHECK(wait(second) == 2);
+TEST_CASE_METHOD(World, "a shared lane runs one query for all subjects", "[cache]") {
+    plans[sick] = {1s};
+    begin_asking(Number<one_for_all>{sick});
+    CHECK(wait(begin_asking(Number<one_for_all>{healthy})).took == 1s);
 }
 
-TEST_CASE_METHOD(Cached, "EINVAL from a device that has gone is ENODEV", "[cache]") {
-    const Device gone{DeviceIndex{99}, "gone"};
-    driver.fail(EINVAL);
-    CHECK(read({&gone, "counters"}) == -ENODEV);
-    CHECK(log().empty());
-    CHECK(read() == -EINVAL);
+TEST_CASE_METHOD(World, "an idle cache has no reason to wake", "[cache]") {
+    CHECK_FALSE(cache.next_wakeup().has_value());
+    read(Count{{sick}});
+    last_request.reset();
+    CHECK_FALSE(cache.next_wakeup().has_value());
+    CHECK(cache.sweep() == now + 250ms);
+    pass(250ms);
+    CHECK_FALSE(cache.sweep().has_value());
 }
 
-TEST_CASE_METHOD(Cached, "an idle cache has no reason to wake", "[cache]") {
-    CHECK_FALSE(rig.state.next_wakeup().has_value());
-    read();
-    CHECK(rig.state.next_wakeup().has_value());
-    rig.advance(1s);
-    CHECK_FALSE(rig.state.next_wakeup().has_value());
+// Subject 0 stalls, fails and answers late at random. Subject 1 is slow but always makes progress, and the
+// others are quick.
+class Storm : public World {
+public:
+    explicit Storm(std::uint64_t seed) : World(seed % 3 == 0 ? 0ms : 250ms), random_(seed) {
+        plan_for = [this](Subject subject) -> Plan {
+            if (subject != sick) {
+                return {1ms * random_.below(subject == healthy ? 3000 : 5), 0, 500ms};
+            }
+            const std::array<Plan, 5> troubles{{{}, {}, {1ms * random_.below(2500), EIO}, {20s, EIO}, {20s}}};
+            return troubles.at(random_.below(troubles.size()));
+        };
+    }
+
+    void stir() {
+        const Subject subject{random_.below(4)};
+        const int topic = static_cast<int>(random_.below(3));
+        switch (random_.below(8)) {
+            case 0: tables.push_back(&begin_asking(Count{{sick, Subject{2}, Subject{3}}})); break;
+            case 1: begin_asking(Command{subject}); break;
+            case 2: cache.sweep(); break;
+            case 3:
+                begin_asking(Number<>{subject, topic});
+                last_request->cancel();
+                break;
+            default: values.push_back({subject, topic, now, &begin_asking(Number<>{subject, topic})});
+        }
+        pass(1ms * random_.below(400));
+    }
+
+    struct Value {
+        Subject subject;
+        int topic;
+        TimePoint asked;
+        const Result* result;
+    };
+
+    std::vector<Value> values;
+    std::vector<const Result*> tables;
+
+private:
+    Random random_;
+};
+
+TEST_CASE("under any schedule, requests end in time with true answers", "[cache]") {
+    const auto seed = GENERATE(range<std::uint64_t>(0, 60));
+    CAPTURE(seed);
+    Storm storm(seed);
+    for (int turn = 0; turn < 300; ++turn) {
+        storm.stir();
+        REQUIRE(storm.threads() <= 4 * 5 + 2);
+    }
+    storm.pass(2min);
+
+    for (const auto& [subject, topic, asked, result] : storm.values) {
+        REQUIRE(result->value.has_value());
+        REQUIRE((subject == sick || result->value > 0));
+        REQUIRE((subject == sick || subject == healthy || result->took <= 20ms));
+        if (result->value > 0) {
+            const World::Run& run = storm.runs.at(static_cast<std::size_t>(*result->value) - 1);
+            REQUIRE((run.subject == subject && run.topic == topic && run.plan.fails_with == 0));
+            REQUIRE(run.began + run.plan.takes + 250ms > asked);
+        }
+    }
+    for (const World::Result* table : storm.tables) {
+        REQUIRE(table->value >= 2);
+        // Without a TTL, a reader may wait for a reading that began before it, and then for its own.
+        REQUIRE(table->took <= 6s);
+    }
+    CHECK(std::ranges::none_of(storm.log, [](const std::string& line) { return line.starts_with("other"); }));
+    CHECK(storm.threads() == 0);
+    CHECK_FALSE(storm.cache.next_wakeup().has_value());
 }
 
 }  // namespace
-}  // namespace rdmafs::test
+}  // namespace rdmafs::test::fake

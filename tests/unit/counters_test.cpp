@@ -110,7 +110,7 @@ TEST_CASE_METHOD(OnePort, "one failing counter is unknown, is logged once, and s
         CHECK(table("errors") == Strings{"hca 1 link_downed 3 no", "hca 1 symbol_error - -"});
     }
     CHECK_FALSE(readable());
-    const Strings log = lines_of(rig.state.journal.log_text());
+    const Strings log = lines_of(rig.engine.history.log_text());
     REQUIRE(log.size() == 1);
     CHECK(contains(log[0], "symbol_error"));
     CHECK_FALSE(contains(log[0], "times"));
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(OnePort, "a port without a rate is listed", "[counters]") {
         fail("rate", EINVAL);
     }
     CHECK(table("links") == Strings{"hca 1 DOWN POLLING - - - - - - -"});
-    CHECK(rig.state.journal.log_text().empty());
+    CHECK(rig.engine.history.log_text().empty());
 }
 
 TEST_CASE_METHOD(OnePort, "a sparse GID table keeps its indexes", "[counters]") {

@@ -22,7 +22,7 @@ struct Opened {
     Rig rig;
     std::unique_ptr<fuse::SessionMemory> memory = std::make_unique<fuse::SessionMemory>();
     fuse::OpenFiles files{
-        rig.state, *memory, {.files_per_user = 4, .files = 6, .bytes_per_user = 20000, .bytes = 30000}};
+        rig.engine, *memory, {.files_per_user = 4, .files = 6, .bytes_per_user = 20000, .bytes = 30000}};
 
     OpenFile& open(uid_t user) { return files.open(fuse::NodeId{7}, {user, ThreadId{user}}); }
 
@@ -43,13 +43,13 @@ TEST_CASE_METHOD(Opened, "open files are limited for each user and for all, but 
     CHECK(try_four(first_user) == std::vector<int>{0, 0, 0, EMFILE});
     CHECK(try_four(second_user) == std::vector<int>{0, 0, ENFILE, ENFILE});
     CHECK(try_open(first_user) == EMFILE);
-    CHECK(messages_in(rig.state.journal).size() == 2);
+    CHECK(messages_in(rig.engine.history).size() == 2);
 
     files.close(first);
     files.close(first);
     CHECK(try_four(first_user) == std::vector<int>{0, EMFILE, EMFILE, EMFILE});
     CHECK(try_four(root) == std::vector<int>{0, 0, 0, 0});
-    CHECK(rig.state.session.open_files == 10);
+    CHECK(rig.engine.session.open_files == 10);
 }
 
 TEST_CASE_METHOD(Opened, "a shared snapshot is paid for once, until its last reader closes", "[limits]") {
@@ -61,10 +61,10 @@ TEST_CASE_METHOD(Opened, "a shared snapshot is paid for once, until its last rea
         handles.push_back(file.handle);
     }
     for (const fuse::Handle handle : handles) {
-        CHECK(rig.state.session.snapshot_bytes == 15000);
+        CHECK(rig.engine.session.snapshot_bytes == 15000);
         files.close(handle);
     }
-    CHECK(rig.state.session.snapshot_bytes == 0);
+    CHECK(rig.engine.session.snapshot_bytes == 0);
     CHECK(table.text.use_count() == 1);
 }
 
@@ -83,7 +83,7 @@ TEST_CASE_METHOD(Opened, "snapshot memory is limited for each user and for all",
     CHECK(try_hold(other, text_of(15000)) == ENOMEM);
     CHECK(other.snapshot.size() == 9900);
     CHECK(try_hold(open(root), text_of(20000)) == 0);
-    CHECK(rig.state.session.snapshot_bytes == 50000);
+    CHECK(rig.engine.session.snapshot_bytes == 50000);
 }
 
 TEST_CASE_METHOD(Opened, "replacing a snapshot that another user holds frees nothing", "[limits]") {
@@ -99,7 +99,7 @@ TEST_CASE_METHOD(Opened, "a successor can tell a finished reader from an interru
     files.hold(file, text_of(100));
     const fuse::Handle never_read = open(first_user).handle;
 
-    fuse::OpenFiles successor(rig.state, *memory, {});
+    fuse::OpenFiles successor(rig.engine, *memory, {});
     CHECK(successor.had_ended(file.handle, 100));
     CHECK_FALSE(successor.had_ended(file.handle, 99));
     CHECK_FALSE(successor.had_ended(never_read, 100));

@@ -11,27 +11,26 @@
 namespace rdmafs::test {
 namespace {
 
-std::optional<tree::Node> find(View& view, const std::string& path) {
+std::optional<tree::Node> find(Request& request, const std::string& path) {
     std::optional<tree::Node> node = tree::root();
     for (const std::string_view name : text::split(path, '/')) {
-        node = node ? tree::child(view, *node, name) : std::nullopt;
+        node = node ? tree::child(request, *node, name) : std::nullopt;
     }
     return node;
 }
 
-tree::Node open(View& view, const std::string& path) {
-    const auto node = find(view, path);
+tree::Node open(Request& request, const std::string& path) {
+    const auto node = find(request, path);
     if (!node) {
         throw Error::system(ENOENT, path);
     }
-    view.file = std::hash<std::string>()(path);
     return *node;
 }
 
 }  // namespace
 
-Strings messages_in(const Journal& journal) {
-    Strings messages = lines_of(journal.log_text());
+Strings messages_in(const History& history) {
+    Strings messages = lines_of(history.log_text());
     for (std::string& line : messages) {
         line.erase(0, line.find(' ') + 1);
     }
@@ -40,37 +39,43 @@ Strings messages_in(const Journal& journal) {
 
 Rig::Rig(Host host, Settings settings)
     : environment{std::move(host), std::move(settings), [this] { return clock_.load(); }},
-      state(environment, Journal()) {}
+      engine(environment, History()) {}
 
 void Rig::advance(Duration time) {
     clock_ = clock_.load() + time;
-    state.attend(false);
+    engine.attend(false);
 }
 
 void Rig::run_until(const std::function<bool()>& condition) {
     constexpr int patience_ms = 60000;
-    while (!condition()) {
-        if (pollfd completions{state.fd(), POLLIN, 0}; poll(&completions, 1, patience_ms) == 0) {
+    for (engine.attend(false); !condition();) {
+        if (engine.cache.next_wakeup() == environment.now()) {
+            engine.attend(false);
+            continue;
+        }
+        if (pollfd completions{engine.fd(), POLLIN, 0}; poll(&completions, 1, patience_ms) == 0) {
             throw std::logic_error("no worker has anything to report");
         }
-        state.attend(true);
+        engine.attend(true);
     }
 }
 
 void Rig::run_until_idle() {
-    run_until([this] { return !state.cache.next_deadline(); });
+    run_until([this] { return !engine.cache.is_busy(); });
 }
 
-void Rig::finish(const State::Step& step) {
+void Rig::finish(const Request::Step& step) {
     std::optional<Error> failure;
-    const auto inquiry = state.run([&](View& view) {
-        try {
-            step(view);
-        } catch (const Error& error) {
-            failure = error;
-        }
-    });
-    run_until([&] { return !inquiry->resume; });
+    const auto started = engine.start(
+        [&](Request& request) {
+            try {
+                step(request);
+            } catch (const Error& error) {
+                failure = error;
+            }
+        },
+        {geteuid()});
+    run_until([&] { return started->has_ended(); });
     if (failure) {
         throw Error(*failure);
     }
@@ -78,21 +83,21 @@ void Rig::finish(const State::Step& step) {
 
 bool Rig::exists(const std::string& path) {
     bool found = false;
-    finish([&](View& view) { found = find(view, path).has_value(); });
+    finish([&](Request& request) { found = find(request, path).has_value(); });
     return found;
 }
 
 std::string Rig::read(const std::string& path) {
     std::string contents;
-    finish([&](View& view) {
-        const tree::Node file = open(view, path);
-        contents = *file.behaviour->show(view, file.place);
+    finish([&](Request& request) {
+        const tree::Node file = open(request, path);
+        contents = *file.declaration->show(request, file.location);
     });
     return contents;
 }
 
 void Rig::write(const std::string& path, const std::string& text) {
-    finish([&](View& view) { tree::write(view, open(view, path), {geteuid()}, text); });
+    finish([&](Request& request) { tree::write(request, open(request, path), text); });
 }
 
 }  // namespace rdmafs::test

@@ -4,13 +4,13 @@
 #include <functional>
 #include <string>
 
-#include "fs/state/view.hpp"
+#include "fs/reports/engine.hpp"
 #include "tests/unit/support.hpp"
 
 namespace rdmafs::test {
 
 // The lines of daemon/log, without their times.
-Strings messages_in(const Journal& journal);
+Strings messages_in(const History& history);
 
 // The daemon without FUSE: the test's thread runs the loop, and the clock moves only when told to.
 class Rig {
@@ -20,7 +20,7 @@ public:
     explicit Rig(Host host = demo_host(), Settings settings = {});
 
     Environment environment;
-    State state;
+    Engine engine;
 
     void advance(Duration time);
     void run_until(const std::function<bool()>& condition);
@@ -32,7 +32,7 @@ public:
     void write(const std::string& path, const std::string& text);
 
 private:
-    void finish(const State::Step& step);
+    void finish(const Request::Step& step);
 };
 
 }  // namespace rdmafs::test

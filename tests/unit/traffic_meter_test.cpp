@@ -1,4 +1,4 @@
-#include "fs/state/traffic_meter.hpp"
+#include "fs/history/traffic_meter.hpp"
 
 #include "tests/unit/support.hpp"
 

@@ -1,4 +1,4 @@
-#include "fs/state/watcher.hpp"
+#include "fs/reports/watcher.hpp"
 
 #include "tests/unit/one_port.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 struct WatchedPort : OnePort {
-    Watcher watcher{rig.state};
+    Watcher watcher{rig.engine};
     std::size_t seen = 0;
 
     WatchedPort() {
@@ -87,7 +87,7 @@ TEST_CASE_METHOD(WatchedPort, "notices are events, unless the device is excluded
 
 TEST_CASE("without watch= nothing is polled", "[watcher]") {
     Rig rig;
-    Watcher watcher(rig.state);
+    Watcher watcher(rig.engine);
     rig.advance(1h);
     watcher.poll_if_due();
     rig.run_until_idle();

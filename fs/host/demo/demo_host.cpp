@@ -198,8 +198,7 @@ std::vector<Event> demo_events(const sim::Kernel& kernel) {
 }  // namespace
 
 Host demo_host(const std::shared_ptr<sim::Kernel>& kernel) {
-    return {.kind = Host::Kind::demo,
-            .description = "demo: a simulated host, not this machine",
+    return {.description = "demo: a simulated host, not this machine",
             .rdma = sim::connector(kernel),
             .interfaces = [kernel] { return kernel->interfaces; },
             .sysfs = demo_sysfs(kernel),

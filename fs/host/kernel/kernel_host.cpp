@@ -21,7 +21,7 @@ Host kernel_host(const std::string& sysfs_root) {
                                       "); run `modprobe ib_core`, or use --demo for a simulated host");
     }
     return {
-        .kind = Host::Kind::kernel,
+        .is_this_machine = true,
         .description = "kernel",
         .rdma = netlink::connect_to_rdma,
         .interfaces =

@@ -74,7 +74,7 @@ Host saved_host(const std::string& directory, Audience audience) {
         if (names.empty()) {
             continue;
         }
-        return {.kind = Host::Kind::saved,
+        return {.live = false,
                 .description = "demo: the sysfs tree saved in " + given + ", not this machine",
                 .rdma = saved_netlink(names),
                 .interfaces = [] { return std::vector<Interface>(); },

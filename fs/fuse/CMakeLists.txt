@@ -1,0 +1,13 @@
+add_library(rdmafs-fuse STATIC
+  calls.cpp
+  connection.cpp
+  detours.cpp
+  filesystem.cpp
+  libfuse.cpp
+  metadata.cpp
+  node_table.cpp
+  open_files.cpp
+  proc_overlay.cpp
+  server.cpp
+)
+target_link_libraries(rdmafs-fuse PUBLIC rdmafs-tree PRIVATE fmt::fmt PkgConfig::FUSE3)

@@ -1,0 +1,101 @@
+#include "fs/history/history.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "formatters/escape.hpp"
+#include "formatters/numbers.hpp"
+#include "fs/history/shared_memory.hpp"
+
+namespace rdmafs {
+namespace {
+
+using WallTime = std::chrono::system_clock::time_point;
+
+struct LogRecord {
+    WallTime time;
+    std::uint64_t times = 0;
+    FixedText<496> message{};
+};
+
+struct EventRecord {
+    WallTime time;
+    std::optional<PortNumber> port;
+    Event::Kind kind{};
+    FixedText<64> device{};
+    FixedText<132> detail{};  // room for two device names
+};
+
+std::string with_count(const LogRecord& record) {
+    return record.times == 1 ? std::string(record.message.view())
+                             : fmt::format("{} ({} times)", record.message.view(), record.times);
+}
+
+std::optional<std::string> unless_empty(std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional<std::string>(text);
+}
+
+}  // namespace
+
+struct History::Memory {
+    std::uint64_t restarts = 0;
+    Ring<LogRecord, max_log_lines> log{};
+    Ring<EventRecord, max_events> events{};
+};
+
+History::History(Sink sink) : sink(std::move(sink)), memory_(map_shared<Memory>()) {}
+
+void History::log(Severity severity, std::string_view message) {
+    LogRecord record{.time = std::chrono::system_clock::now(), .times = 1};
+    record.message.assign(text::printable(message));
+    if (LogRecord* last = memory_->log.newest();
+        last != nullptr && last->message.view() == record.message.view()) {
+        record.times += last->times;
+        *last = record;
+    } else {
+        memory_->log.push(record);
+    }
+    // A sink cannot rewrite its last line, so it hears of the 2nd, 4th, 8th... repeat.
+    if (sink && std::has_single_bit(record.times)) {
+        sink(severity, with_count(record));
+    }
+}
+
+std::string History::log_text() const {
+    std::string out;
+    memory_->log.each([&](const LogRecord& record) {
+        out += fmt::format("{} {}\n", text::utc_time(record.time), with_count(record));
+    });
+    return out;
+}
+
+void History::record(const Event& event) {
+    EventRecord record{.time = event.time, .port = event.port, .kind = event.kind};
+    record.device.assign(event.device.value_or(""));
+    record.detail.assign(event.detail.value_or(""));
+    memory_->events.push(record);
+}
+
+std::vector<Event> History::events() const {
+    std::vector<Event> events;
+    memory_->events.each([&](const EventRecord& record) {
+        events.push_back({record.time, unless_empty(record.device.view()), record.port, record.kind,
+                          unless_empty(record.detail.view())});
+    });
+    return events;
+}
+
+std::uint64_t History::events_recorded() const {
+    return memory_->events.pushed;
+}
+
+void History::count_restart() {
+    ++memory_->restarts;
+}
+
+std::uint64_t History::restarts() const {
+    return memory_->restarts;
+}
+
+}  // namespace rdmafs

@@ -1,0 +1,129 @@
+#pragma once
+
+#include "fs/queries/host_access.hpp"
+#include "netlink/features.hpp"
+#include "netlink/statistics.hpp"
+
+// The queries that netlink answers. Each answer serves every file that is made from it.
+namespace rdmafs::query {
+
+// Without those that the options exclude.
+struct Devices {
+    using Answer = std::vector<Device>;
+    static constexpr const cache::Lane& lane = lanes::names;
+    auto operator<=>(const Devices&) const = default;
+    static std::string topic() { return "device list"; }
+    static Answer run(HostAccess& host);
+};
+
+struct KernelFeatures {
+    using Answer = Features;
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::long_term;
+    std::optional<DeviceIndex> seen_on;
+    auto operator<=>(const KernelFeatures&) const = default;
+    static std::string topic() { return "features"; }
+    Answer run(HostAccess& host) const { return netlink::probe_features(host.rdma, seen_on); }
+};
+
+struct System {
+    using Answer = SystemSettings;
+    static constexpr const cache::Lane& lane = lanes::names;
+    auto operator<=>(const System&) const = default;
+    static std::string topic() { return "system settings"; }
+    static Answer run(HostAccess& host) { return netlink::query_system(host.rdma); }
+};
+
+struct Interfaces {
+    using Answer = std::vector<Interface>;
+    static constexpr const cache::Lane& lane = lanes::interfaces;
+    auto operator<=>(const Interfaces&) const = default;
+    static std::string topic() { return "network interfaces"; }
+    static Answer run(HostAccess& host) { return host.environment.host.interfaces(); }
+};
+
+struct PortAttributes {
+    using Answer = Port;
+    static constexpr const cache::Lane& lane = lanes::attributes;
+    DeviceKey device;
+    PortNumber port;
+    auto operator<=>(const PortAttributes&) const = default;
+    [[nodiscard]] std::string topic() const { return about_port(port, "attributes"); }
+    Answer run(HostAccess& host) const { return netlink::query_port(host.rdma, {device.index, port}); }
+};
+
+struct ResourceSummary {
+    using Answer = Counters;
+    static constexpr const cache::Lane& lane = lanes::names;
+    DeviceKey device;
+    auto operator<=>(const ResourceSummary&) const = default;
+    static std::string topic() { return "resource summary"; }
+    Answer run(HostAccess& host) const { return netlink::query_summary(host.rdma, device.index); }
+};
+
+// Nothing if the port has none, or netlink cannot carry them; then sysfs may still have them.
+// A failure has the errno that sysfs gives, where netlink turns them all into EINVAL.
+struct PortCounters {
+    using Answer = Timed<std::optional<Counters>>;
+    static constexpr const cache::Lane& lane = lanes::counters;
+    DeviceKey device;
+    PortNumber port;
+    auto operator<=>(const PortCounters&) const = default;
+    [[nodiscard]] std::string topic() const { return about_port(port, "hw_counters"); }
+    Answer run(HostAccess& host) const;
+};
+
+// The slots' names never change, so Reuse::long_term will do where their switches are not looked at.
+// It is in the counters' lane because the kernel takes the lock that a stuck counter query holds.
+template <Reuse HowLong>
+struct CounterSlots {
+    using Answer = std::vector<CounterSlot>;
+    static constexpr const cache::Lane& lane = lanes::counters;
+    static constexpr Reuse reuse = HowLong;
+    DeviceKey device;
+    PortNumber port;
+    auto operator<=>(const CounterSlots&) const = default;
+    [[nodiscard]] std::string topic() const { return about_port(port, "counter names"); }
+    Answer run(HostAccess& host) const {
+        return netlink::query_counter_slots(host.rdma, {device.index, port});
+    }
+};
+
+struct PortCounterMode {
+    using Answer = CounterMode;
+    static constexpr const cache::Lane& lane = lanes::modes;
+    DeviceKey device;
+    PortNumber port;
+    auto operator<=>(const PortCounterMode&) const = default;
+    [[nodiscard]] std::string topic() const { return about_port(port, "counter mode"); }
+    Answer run(HostAccess& host) const {
+        return netlink::query_counter_mode(host.rdma, {device.index, port});
+    }
+};
+
+struct QpCounters {
+    using Answer = std::vector<QpCounter>;
+    static constexpr const cache::Lane& lane = lanes::tables;
+    DeviceKey device;
+    PortNumber port;
+    auto operator<=>(const QpCounters&) const = default;
+    [[nodiscard]] std::string topic() const { return about_port(port, "QP counters"); }
+    Answer run(HostAccess& host) const { return netlink::query_qp_counters(host.rdma, {device.index, port}); }
+};
+
+template <class Object>
+struct Objects {
+    using Answer = std::vector<Object>;
+    static constexpr const cache::Lane& lane = lanes::tables;
+    DeviceKey device;
+    std::vector<PortNumber> ports;
+    bool object_ids;  // see Features
+    auto operator<=>(const Objects&) const = default;
+    static std::string topic() { return std::string(Object::kind.name) + " table"; }
+    Answer run(HostAccess& host) const {
+        return netlink::query_objects<Object>(
+            host.rdma, {.device = device.index, .ports = ports, .object_ids = object_ids});
+    }
+};
+
+}  // namespace rdmafs::query

@@ -1,0 +1,104 @@
+#include "fs/queries/sysfs.hpp"
+
+#include <array>
+
+#include "formatters/counter_meaning.hpp"
+
+namespace rdmafs {
+namespace {
+
+// Some errnos are how sysfs says "no value": an empty GID slot, a port without a cable, a device
+// without power management. They are answers, to be neither logged nor backed off from.
+bool is_refusal(int code, std::string_view path, Content content) {
+    return code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR ||
+           path.starts_with("power/") ||
+           (content == Content::attribute && (code == EINVAL || code == ENODATA || code == EOPNOTSUPP));
+}
+
+// Counters that one kind of hardware query reads. Each failure may be a line in the kernel's log, so a
+// group that has only failed is not asked for the rest.
+class CounterGroup {
+public:
+    cache::Outcome<Timed<Contents>> read(HostAccess& host, const std::string& directory,
+                                         const query::CounterFile& file) {
+        constexpr int failures_to_give_up = 2;
+        if (!any_read_ && failures_ >= failures_to_give_up) {
+            return *last_failure_;
+        }
+        try {
+            Contents contents = read_contents(host, directory, file.path, file.audience, Content::counter);
+            any_read_ = true;
+            return Timed<Contents>{std::move(contents), host.environment.now()};
+        } catch (const Error& error) {
+            ++failures_;
+            return *(last_failure_ = error);
+        }
+    }
+
+private:
+    int failures_ = 0;
+    std::optional<Error> last_failure_;
+    bool any_read_ = false;
+};
+
+}  // namespace
+
+std::string port_path(PortNumber port, std::string_view name) {
+    return join_path("ports/" + std::to_string(raw(port)), name);
+}
+
+Contents read_contents(HostAccess& host, const std::string& directory, const std::string& path,
+                       Audience audience, Content content) {
+    try {
+        return {host.read_sysfs(join_path(directory, path), audience)};
+    } catch (const Error& error) {
+        const Error brief(error.code(), std::generic_category().message(error.code()));
+        if (!is_refusal(error.code(), path, content)) {
+            throw Error(brief);
+        }
+        return {.refusal = brief};
+    }
+}
+
+namespace query {
+
+SysfsDirectory::Answer SysfsDirectory::run(HostAccess& host) const {
+    return host.in_directory_of(device, [&](const std::string& directory) {
+        const std::string here = join_path(directory, path);
+        Answer entries;
+        if (const auto files = host.sysfs().list(here)) {
+            entries.emplace().reserve(files->size());
+            for (const FileInfo& file : *files) {
+                const bool is_link = file.type == FileInfo::Type::link;
+                entries->push_back(
+                    {file, is_link ? host.sysfs().follow(join_path(here, file.name)) : std::nullopt});
+            }
+        }
+        return entries;
+    });
+}
+
+CounterFile::Answer CounterFile::run(HostAccess& host) const {
+    const cache::Outcome<Answer> outcome = run(host, {*this}).front();
+    if (const Error* failure = std::get_if<Error>(&outcome)) {
+        throw Error(*failure);
+    }
+    return std::get<Answer>(outcome);
+}
+
+std::vector<cache::Outcome<CounterFile::Answer>> CounterFile::run(HostAccess& host,
+                                                                  const std::vector<CounterFile>& files) {
+    return host.in_directory_of(files.front().device, [&](const std::string& directory) {
+        std::array<CounterGroup, 2> groups;
+        std::vector<cache::Outcome<Answer>> outcomes;
+        outcomes.reserve(files.size());
+        for (const CounterFile& file : files) {
+            CounterGroup& group = groups.at(text::is_pma_traffic(last_component(file.path)) ? 1 : 0);
+            outcomes.push_back(group.read(host, directory, file));
+        }
+        return outcomes;
+    });
+}
+
+}  // namespace query
+}  // namespace rdmafs

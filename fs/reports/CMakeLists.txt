@@ -1,0 +1,11 @@
+add_library(rdmafs-reports STATIC
+  counters.cpp
+  engine.cpp
+  facts.cpp
+  gaps.cpp
+  inventory.cpp
+  links.cpp
+  metrics.cpp
+  watcher.cpp
+)
+target_link_libraries(rdmafs-reports PUBLIC rdmafs-history PRIVATE fmt::fmt)

@@ -1,0 +1,83 @@
+#include "fs/reports/inventory.hpp"
+
+namespace rdmafs::report {
+
+void each_device(Request& request, std::optional<DeviceIndex> only,
+                 const std::function<void(const Device&)>& visit) {
+    if (only) {
+        visit(device(request, *only));
+        return;
+    }
+    bool any_read = devices(request).empty();
+    request.each(devices(request),
+                 [&](const Device& each) { any_read |= request.attempt([&] { visit(each); }); });
+    request.fail_unless(any_read);
+}
+
+// A device is left out whole if one of its ports fails, so that what is shown of it is complete.
+template <>
+Inventory<QpCounter> inventory(Request& request, std::optional<DeviceIndex> only) {
+    Inventory<QpCounter> found;
+    each_device(request, only, [&](const Device& device) {
+        Inventory<QpCounter> of_ports;
+        request.each(ports(request, device), [&](PortNumber port) {
+            of_ports.push_back({&device, qp_counters(request, device, port)});
+        });
+        found.insert(found.end(), of_ports.begin(), of_ports.end());
+    });
+    return found;
+}
+
+std::vector<DeviceSummary> summaries(Request& request, std::optional<DeviceIndex> only) {
+    static const Counters unknown;
+    std::vector<DeviceSummary> found;
+    each_device(request, only, [&](const Device& device) {
+        found.push_back({&device, &unknown});
+        found.back().counts = &request.ask(query::ResourceSummary{device});
+    });
+    return found;
+}
+
+std::vector<DeviceHoldings> holdings(Request& request) {
+    const Features& kernel = features(request);
+    std::vector<DeviceHoldings> found;
+    each_device(request, std::nullopt, [&](const Device& device) {
+        DeviceHoldings on{&device};
+        const auto read = [&]<class Object>(std::optional<std::span<const Object>>& objects) {
+            return [&] {
+                if (kernel.*Object::kind.served_if) {
+                    objects = request.ask(objects_on<Object>(request, device));
+                }
+            };
+        };
+        // Those that call no driver first, so that they do not queue behind two that are stuck.
+        request.attempt_each(read(on.contexts), read(on.cqs), read(on.mrs), read(on.cm_ids), read(on.qps));
+        request.fail_unless(on.qps || on.cqs || on.mrs || on.cm_ids);
+        found.push_back(on);
+    });
+    return found;
+}
+
+text::NetdevFinder netdevs(Request& request) {
+    text::NetdevFinder finder;
+    request.attempt([&] { finder = text::NetdevFinder(request.ask(query::Interfaces{})); });
+    if (finder.needs_ports()) {
+        each_port(request, [&](const Device& device, PortNumber port) {
+            if (const auto interface = request.ask(query::PortAttributes{device, port}).netdev_index) {
+                finder.add_port({device.index, port}, *interface);
+            }
+        });
+    }
+    return finder;
+}
+
+const Processes& processes(Request& request, std::set<ThreadId> threads, ProcessDetail detail) {
+    static const Processes unknown;
+    const Processes* found = &unknown;
+    if (!threads.empty()) {
+        request.attempt([&] { found = &request.ask(query::Owners{std::move(threads), detail}); });
+    }
+    return *found;
+}
+
+}  // namespace rdmafs::report

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formatters/rows/reports.hpp"
+#include "fs/reports/engine.hpp"
+
+namespace rdmafs::report {
+
+// It never fails for a device's sake: that it cannot be read is a metric too.
+std::vector<DeviceMetrics> metrics(Request& request);
+
+}  // namespace rdmafs::report
