@@ -2,7 +2,6 @@ add_library(rdmafs-formatters STATIC
   addresses.cpp
   cm_table.cpp
   commands.cpp
-  counter_meaning.cpp
   escape.cpp
   grid.cpp
   names.cpp

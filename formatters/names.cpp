@@ -49,7 +49,7 @@ std::string_view name_of(PortState value) {
 }
 
 std::string_view name_of(PhysicalState value) {
-    return nth_name({"NOP", "SLEEP", "POLLING", "DISABLED", "ARMED", "LINK_UP", "LINK_ERROR_RECOVER",
+    return nth_name({"NOP", "SLEEP", "POLLING", "DISABLED", "TRAINING", "LINK_UP", "LINK_ERROR_RECOVER",
                      "PHY_TEST", "", "OPA_OFFLINE", "", "OPA_TEST"},
                     raw(value));
 }

@@ -19,7 +19,7 @@ struct Metric {
 
 constexpr Metric device_info{"rdma_device_info", "The device's identity, in labels."};
 constexpr Metric device_readable{"rdma_device_readable", "1 if every query of the device was answered."};
-constexpr Metric port_info{"rdma_port_info", "The port's link layer, interface and PCI address, in labels."};
+constexpr Metric port_info{"rdma_port_info", "The port's link layer, interface, PCI address and role, in labels."};
 constexpr Metric port_up{"rdma_port_up", "1 if the port is ACTIVE."};
 constexpr Metric logical_state{"rdma_port_state", "Logical state: 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE."};
 constexpr Metric cable_state{"rdma_port_physical_state", "Physical state: 2 polling, 3 disabled, 5 link up."};
@@ -49,6 +49,11 @@ public:
             append_label_value(more.text_, *value);
         }
         return more;
+    }
+
+    template <Named Enum>
+    [[nodiscard]] Labels with(std::string_view name, std::optional<Enum> value) const {
+        return value ? with(name, name_or_number(*value)) : *this;
     }
 
     [[nodiscard]] Labels on(std::optional<PortNumber> port) const {
@@ -94,7 +99,7 @@ void add_link(Exposition& out, const Link& link) {
     constexpr double bytes_per_gigabit = 1e9 / 8;
     const Labels port = Labels(*link.device).on(link.port);
     out.add(port_info,
-            port.with("layer", link.layer).with("netdev", link.netdev).with("pci", link.pci_address), 1);
+            port.with("layer", link.layer).with("netdev", link.netdev).with("pci", link.pci_address).with("role", link.role), 1);
     if (link.state) {
         out.add(port_up, port, link.state == PortState::active ? 1 : 0);
         out.add(logical_state, port, raw(*link.state));
@@ -111,21 +116,16 @@ void add_counters(Exposition& out, const CounterSet& set) {
     const Labels owner = Labels(*set.device).on(set.port);
     for (const Reading& reading : set.readings) {
         const Labels labels = owner.with("counter", reading.name);
-        out.add(is_gauge(reading.name) ? level : statistic, labels, reading.value);
-        if (is_error_counter(reading.name)) {
+        out.add(reading.gauge ? level : statistic, labels, reading.value);
+        if (reading.error) {
             out.add(errors, labels, reading.value);
         }
-        if (const auto stuck = saturation(reading)) {
-            out.add(saturated, labels, *stuck ? 1 : 0);
-        }
+        out.add(saturated, labels, reading.saturated);
     }
-    if (set.port) {
-        const TrafficTotals totals = traffic_totals(set.readings);
-        out.add(received_bytes, owner, totals.received_bytes);
-        out.add(sent_bytes, owner, totals.sent_bytes);
-        out.add(received_packets, owner, totals.received_packets);
-        out.add(sent_packets, owner, totals.sent_packets);
-    }
+    out.add(received_bytes, owner, set.traffic.received_bytes);
+    out.add(sent_bytes, owner, set.traffic.sent_bytes);
+    out.add(received_packets, owner, set.traffic.received_packets);
+    out.add(sent_packets, owner, set.traffic.sent_packets);
 }
 
 }  // namespace
@@ -133,17 +133,20 @@ void add_counters(Exposition& out, const CounterSet& set) {
 std::string prometheus_metrics(const std::vector<DeviceMetrics>& devices) {
     Exposition out;
     for (const DeviceMetrics& metrics : devices) {
-        const Device& device = *metrics.device;
+        const Adapter& adapter = metrics.adapter;
+        const Device& device = *adapter.device;
         const Labels labels(device);
         const auto node_guid = metrics.node_guid ? std::optional(guid(*metrics.node_guid)) : std::nullopt;
         out.add(device_info,
                 labels.with("node_guid", node_guid)
-                    .with("firmware", metrics.firmware)
-                    .with("protocol", device.protocol),
+                    .with("firmware", adapter.firmware)
+                    .with("protocol", device.protocol).with("role", adapter.role).with("driver", adapter.driver).with("board", adapter.board),
                 1);
         out.add(device_readable, labels, metrics.readable ? 1 : 0);
         for (const Link& link : metrics.links) {
-            add_link(out, link);
+            if (link.port) {
+ add_link(out, link);
+}
         }
         for (const CounterSet& set : metrics.counters) {
             add_counters(out, set);

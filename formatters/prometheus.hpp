@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/metrics.hpp"
 
 namespace rdmafs::text {
 

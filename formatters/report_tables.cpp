@@ -39,14 +39,17 @@ struct CounterRow {
     const Reading* reading;  // nullptr stands for counters that could not be read
 };
 
+template <auto Member>
+Cell of_reading(const CounterRow& row) {
+    return row.reading != nullptr ? Cell(row.reading->*Member) : Cell();
+}
+
 Columns<CounterRow> counter_columns() {
     return {
         {"DEV", [](const CounterRow& row) -> Cell { return row.set.device->name; }},
         {"PORT", [](const CounterRow& row) -> Cell { return row.set.port; }},
-        {"COUNTER",
-         [](const CounterRow& row) { return row.reading != nullptr ? Cell(row.reading->name) : Cell(); }},
-        {"VALUE",
-         [](const CounterRow& row) { return row.reading != nullptr ? Cell(row.reading->value) : Cell(); }},
+        {"COUNTER", of_reading<&Reading::name>},
+        {"VALUE", of_reading<&Reading::value>},
     };
 }
 
@@ -54,10 +57,23 @@ Cell is_saturated(const CounterRow& row) {
     if (row.reading == nullptr || !row.reading->value) {
         return {};
     }
-    return saturation(*row.reading).value_or(false) ? "yes" : "no";
+    return row.reading->saturated.value_or(false) ? "yes" : "no";
 }
 
 }  // namespace
+
+std::string adapters_table(Format format, const std::vector<Adapter>& adapters) {
+    const Columns<Adapter> columns{
+        {"DEV", device_name},
+        {"ROLE", member<&Adapter::role>},
+        {"PARENT", member<&Adapter::parent>},
+        {"DRIVER", member<&Adapter::driver>},
+        {"BOARD", member<&Adapter::board>},
+        {"FIRMWARE", member<&Adapter::firmware>},
+        {"PORTS", member<&Adapter::ports>},
+    };
+    return render(format, columns, adapters);
+}
 
 std::string links_table(Format format, const std::vector<Link>& links) {
     const Columns<Link> columns{
@@ -72,6 +88,9 @@ std::string links_table(Format format, const std::vector<Link>& links) {
         {"GUID", [](const Link& row) { return row.guid ? Cell(guid(*row.guid)) : Cell(); }},
         {"PCI", member<&Link::pci_address>},
         {"NUMA", member<&Link::numa_node>},
+        {"ROLE", member<&Link::role>},
+        {"WIDTH", member<&Link::width>},
+        {"SPEED", member<&Link::speed>},
     };
     return render(format, columns, links);
 }
@@ -112,10 +131,11 @@ std::string counters_table(Format format, const std::vector<CounterSet>& sets) {
 std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
     Columns<CounterRow> columns = counter_columns();
     columns.push_back({"SATURATED", is_saturated});
+    columns.push_back({"KIND", of_reading<&Reading::error>});
     Table table(format, columns);
     for (const CounterSet& set : sets) {
         for (const Reading& reading : set.readings) {
-            if (reading.value != 0U && is_error_counter(reading.name)) {  // unknown is not zero
+            if (reading.error && reading.exists && reading.value != 0U) {  // unknown is not zero
                 table.add({set, &reading});
             }
         }

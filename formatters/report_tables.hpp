@@ -1,10 +1,13 @@
 #pragma once
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/counters.hpp"
+#include "formatters/rows/events.hpp"
+#include "formatters/rows/links.hpp"
 #include "formatters/table.hpp"
 
 namespace rdmafs::text {
 
+std::string adapters_table(Format format, const std::vector<Adapter>& adapters);
 std::string links_table(Format format, const std::vector<Link>& links);
 std::string gids_table(Format format, const std::vector<PortGids>& ports);
 std::string counters_table(Format format, const std::vector<CounterSet>& sets);

@@ -1,4 +1,5 @@
 add_subdirectory(cache)
+add_subdirectory(drivers)
 add_subdirectory(host)
 add_subdirectory(queries)
 add_subdirectory(history)

@@ -45,6 +45,7 @@ bool is_ipoib(const ifinfomsg& link, const Attributes& attributes) {
 void add_link(Interfaces& interfaces, const ifinfomsg& link, const Attributes& attributes) {
     const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
     Interface& interface = interfaces[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
+    interface.port_name = attributes.text(Attr{IFLA_PHYS_PORT_NAME});
     const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
     if (is_ipoib(link, attributes) && hardware && hardware->size() >= sizeof(AddressBytes)) {
         interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));

@@ -16,6 +16,7 @@ struct Interface {
     std::set<AddressBytes> addresses;      // IPv4 ones mapped into IPv6
     std::optional<Guid> port_guid;         // IPoIB only
     std::optional<InterfaceIndex> parent;  // of an IPoIB partition
+    std::optional<std::string> port_name;  // on a switch, such as p0 or pf0vf3
 };
 
 namespace netlink {

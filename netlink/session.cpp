@@ -118,6 +118,10 @@ void Session::keep(std::unique_ptr<Channel> channel) {
     }
 }
 
+void Session::close() {
+    idle_.reset();
+}
+
 void Session::ask(Message request, const ReplyHandler& handle) {
     if (const int code = ask_each({&request, 1}, handle).front(); code != 0) {
         throw Error(code, std::generic_category().message(code));

@@ -81,6 +81,9 @@ public:
     // Whether the kernel has this dump at all. No device is named, so no driver is called.
     bool can_dump(Command command);
 
+    // An open RDMA socket keeps ib_core from being unloaded. The next request opens another.
+    void close();
+
     void report_progress() const { observe_(0); }
 
 private:

@@ -45,6 +45,21 @@ CounterMode query_counter_mode(Session& session, PortId port) {
     return mode;
 }
 
+std::size_t sample_qp_counters(Session& session, PortId port) {
+    std::size_t values = 0;
+    try {
+        auto dump = session.dump(qp_statistics_request(Command::stat_get, port));
+        while (const auto payload = dump.next()) {
+            Attributes(*payload).each(Attr::stat_counter, Attr::stat_counter_entry, [&](const Attributes& row) {
+                values = decode_counters(row).size();
+            });
+        }
+    } catch (const Error&) {
+        return values;  // whatever is wrong, the query of the port's own counters will tell
+    }
+    return values;
+}
+
 // By port, so that a counter too large to be sent costs only its own port's counters.
 std::vector<QpCounter> query_qp_counters(Session& session, PortId port) {
     return query_objects<QpCounter>(session,

@@ -39,5 +39,8 @@ CounterMode query_counter_mode(Session& session, PortId port);
 
 std::vector<QpCounter> query_qp_counters(Session& session, PortId port);
 
+// Has the driver read each of the port's per-QP counters once. Returns how many values one has, or 0.
+std::size_t sample_qp_counters(Session& session, PortId port);
+
 }  // namespace netlink
 }  // namespace rdmafs

@@ -65,6 +65,7 @@ Cache::~Cache() {
 }
 
 void Cache::admit(RequestState& request, Serial not_before) {
+    revive_jobs();
     request.serial = next_serial();
     request.not_before = setup_.ttl == Duration() ? request.serial : not_before;
 }
@@ -107,7 +108,7 @@ void Cache::tell(RequestState& request, Entry& entry, const std::shared_ptr<cons
 
 bool Cache::tell_if_known(RequestState& request, Entry& entry) {
     if (entry.expires <= setup_.now() || entry.asked < oldest_usable(request, entry) ||
-        (entry.derived && entry.answered < last_stall_change_)) {
+        (entry.derived && entry.asked < last_trouble_change_)) {
         return false;
     }
     ++counts_.hits;
@@ -207,7 +208,8 @@ void Cache::land(const std::shared_ptr<Job>& job) {
     }
     lanes_.remove(*job);
     if (job->stalled) {
-        last_stall_change_ = next_serial();
+        std::erase(stalled_, job.get());
+        last_trouble_change_ = next_serial();
     }
     bool logged = false;
     for (Entry* entry : job->entries) {
@@ -242,7 +244,6 @@ Duration Cache::lifetime(Reuse reuse) const {
 void Cache::remember(const Job& job, Entry& entry, bool& logged) {
     const TimePoint now = setup_.now();
     entry.asked = job.asked;
-    entry.answered = next_serial();
     entry.expires =
         job.gatherer ? std::min(job.gatherer->expires, now + setup_.ttl) : now + lifetime(entry.reuse);
     if (entry.reuse == Reuse::command) {
@@ -259,12 +260,13 @@ void Cache::remember(const Job& job, Entry& entry, bool& logged) {
     const int code = entry.error ? entry.error->code() : 0;
     if (const int before = std::exchange(entry.logged_errno, code);
         before != code && !std::exchange(logged, true)) {
+        last_trouble_change_ = next_serial();
         const char* good_news = before == ETIMEDOUT ? "no longer stalled" : "readable again";
         setup_.log(code != 0, entry.describe() + ": " + (entry.error ? entry.error->what() : good_news));
     }
     const Duration took = now - job.launched.value_or(now);
-    const bool is_slow =
-        !entry.error && now - job.silent_since >= setup_.timeout && took <= slowest * setup_.timeout;
+    const Duration silence = std::max(now - job.silent_since, job.progress.longest_silence());
+    const bool is_slow = !entry.error && silence >= setup_.timeout && took <= slowest * setup_.timeout;
     const Duration late_by = is_slow ? took : Duration();
     entry.slowness = std::min(late_by, std::exchange(entry.was_late_by, late_by));
     entry.failures = entry.error ? entry.failures + 1 : 0;

@@ -77,6 +77,7 @@ private:
     void forgive(Duration delay);
     void update_silence(Job& job) const;
     void stall(Job& job);
+    void revive_jobs();
     void time_out_waits(Job& job, TimePoint silent_since, bool all);
     void time_out(RequestState& request, Entry& entry);
     void charge(Job& job, TimePoint silent_since);
@@ -84,6 +85,7 @@ private:
     Setup setup_;
     std::vector<std::unique_ptr<Shelf>> shelves_;
     Lanes lanes_;
+    std::vector<Job*> stalled_;
     std::deque<State> ready_;        // to be resumed
     std::vector<State> half_ready_;  // the same, unless the rest of their answers come soon
     TimePoint last_news_;
@@ -91,7 +93,7 @@ private:
     std::map<Subject, Serial> invalidated_;
     Serial last_invalidation_{};
     Serial last_new_subjects_{};
-    Serial last_stall_change_{};
+    Serial last_trouble_change_{};  // a stall or a failure began or ended, which outdates derived answers
     std::uint64_t serials_ = 0;
 
     Due next_check_;

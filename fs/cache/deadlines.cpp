@@ -116,7 +116,8 @@ void Cache::check_deadlines() {
 
 void Cache::stall(Job& job) {
     job.stalled = true;
-    last_stall_change_ = next_serial();
+    stalled_.push_back(&job);
+    last_trouble_change_ = next_serial();
     Entry& first = *job.entries.front();
     if (!job.progress.has_begun()) {
         setup_.log(true, "no thread is free for a query; raise the limit on open files or on processes");
@@ -125,6 +126,20 @@ void Cache::stall(Job& job) {
         setup_.log(true, fmt::format("{}: stalled, no answer within {:g} s; readers get ETIMEDOUT",
                                      first.describe(), std::chrono::duration<double>(job.patience).count()));
     }
+}
+
+// The loop does not wake for stalled jobs, so a new request looks whether any has moved again.
+void Cache::revive_jobs() {
+    std::erase_if(stalled_, [&](Job* job) {
+        update_silence(*job);
+        job->stalled = job->silent_since + job->patience <= setup_.now();
+        if (!job->stalled) {
+            last_trouble_change_ = next_serial();
+            last_attended_ = next_check_ ? last_attended_ : setup_.now();
+            next_check_ = setup_.now();
+        }
+        return !job->stalled;
+    });
 }
 
 void Cache::time_out_waits(Job& job, TimePoint silent_since, bool all) {
@@ -149,7 +164,7 @@ void Cache::time_out_waits(Job& job, TimePoint silent_since, bool all) {
 void Cache::time_out(RequestState& request, Entry& entry) {
     static const auto error = std::make_shared<const Error>(ETIMEDOUT, "no answer in time");
     ++counts_.timeouts;
-    tell(request, entry, error, setup_.now() + setup_.ttl);
+    tell(request, entry, error, setup_.now() + std::min<Duration>(setup_.ttl, 250ms));
 }
 
 // Counts a silence that ended in failure against those who waited through it.

@@ -78,7 +78,6 @@ struct Entry {
     bool derived = false;
 
     Serial asked{};
-    Serial answered{};
     TimePoint expires = TimePoint::min();
     std::shared_ptr<const Error> error;
 

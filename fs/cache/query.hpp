@@ -48,16 +48,23 @@ public:
     Progress(const std::function<TimePoint()>& now, bool is_retry) : now_(now), is_retry_(is_retry) {}
 
     // `next_step` is how long the query has reason to think that its next step will take.
-    void note(Duration next_step = {}) { latest_ = now_() + next_step; }
+    void note(Duration next_step = {}) {
+        const TimePoint now = now_();
+        longest_silence_ = has_begun() ? std::max(longest_silence_, now - latest()) : Duration();
+        latest_ = std::max(latest(), now + next_step);
+    }
 
     [[nodiscard]] bool has_begun() const { return latest() != TimePoint::min(); }
     [[nodiscard]] TimePoint latest() const { return latest_; }
+    // Only for a query that has ended.
+    [[nodiscard]] Duration longest_silence() const { return longest_silence_; }
     // Whether the last run of this query failed.
     [[nodiscard]] bool is_retry() const { return is_retry_; }
 
 private:
     const std::function<TimePoint()>& now_;
     std::atomic<TimePoint> latest_{TimePoint::min()};
+    Duration longest_silence_{};
     bool is_retry_;
 };
 

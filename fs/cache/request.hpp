@@ -91,7 +91,7 @@ public:
     template <class Items, class Visit>
     void each(const Items& items, const Visit& visit) {
         bool waiting = false;
-        for (const auto& item : items) {
+        for (auto& item : items) {
             waiting = must_wait([&] { visit(item); }) || waiting;
         }
         wait_if(waiting);

@@ -14,6 +14,7 @@ namespace {
 // Beyond this many threads, more start only when tasks have been kept waiting.
 constexpr std::size_t eager_threads = 16;
 constexpr std::chrono::milliseconds patience{4};
+constexpr std::chrono::milliseconds pause_before_rest{10};
 constexpr std::chrono::seconds idle_life{1};
 
 // The numbers stay taken, so that one number never means two files within the process.
@@ -36,8 +37,8 @@ Duration processor_time() {
 
 }  // namespace
 
-Workers::Workers(std::size_t max_threads, const std::vector<int>& withheld)
-    : max_threads_(max_threads),
+Workers::Workers(std::size_t max_threads, const std::vector<int>& withheld, std::function<void()> rest)
+    : max_threads_(max_threads), rest_(std::move(rest)),
       wake_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an eventfd")) {
     std::promise<void> ready;
     std::future<void> is_ready = ready.get_future();
@@ -138,10 +139,19 @@ void Workers::hire(std::unique_lock<std::mutex>& lock) {
     }
 }
 
+bool Workers::wait_for_task(std::unique_lock<std::mutex>& lock) {
+    const auto is_needed = [this] { return stopping_ || !tasks_.empty(); };
+    if (!work_waiting_.wait_for(lock, pause_before_rest, is_needed) && rest_) {
+        lock.unlock();
+        rest_();
+        lock.lock();
+    }
+    return work_waiting_.wait_for(lock, idle_life, is_needed) && !stopping_;
+}
+
 void Workers::work(std::list<std::thread>::iterator self) {
     std::unique_lock lock(mutex_);
-    while (work_waiting_.wait_for(lock, idle_life, [this] { return stopping_ || !tasks_.empty(); }) &&
-           !stopping_) {
+    while (wait_for_task(lock)) {
         Task task = std::move(tasks_.front());
         tasks_.pop_front();
         --free_threads_;

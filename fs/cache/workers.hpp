@@ -23,7 +23,8 @@ public:
 
     // A thread stuck in a driver outlives even SIGKILL, and so would every descriptor that it can reach.
     // `withheld` are those that must close when the process dies; workers get a table without them.
-    Workers(std::size_t max_threads, const std::vector<int>& withheld);
+    // A worker calls `rest` when it has had no task for a moment.
+    Workers(std::size_t max_threads, const std::vector<int>& withheld, std::function<void()> rest = {});
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;
     ~Workers() { stop(); }
@@ -45,9 +46,11 @@ private:
     void manage();
     std::size_t threads_wanted(std::unique_lock<std::mutex>& lock);
     void hire(std::unique_lock<std::mutex>& lock);
+    bool wait_for_task(std::unique_lock<std::mutex>& lock);
     void work(std::list<std::thread>::iterator self);
 
     std::size_t max_threads_;
+    std::function<void()> rest_;
     UniqueFd wake_;
     std::optional<Error> isolation_failure_;
 

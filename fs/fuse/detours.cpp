@@ -26,7 +26,8 @@ bool Detours::begin(const KnownNode& known, const Caller& opener, const Snapshot
     for (std::uint64_t number = first; number < first + NodeTable::aliases; ++number) {
         const NodeId alias = NodeTable::alias_of(known.id, number);
         if (can_share(files_.newest_on(alias), kind, snapshot)) {
-            detours_[opener.thread] = {&files_.open_holding(alias, opener, snapshot), now};
+            OpenFile& reservation = files_.open_holding(alias, opener, snapshot);  // it may be refused
+            detours_[opener.thread] = {&reservation, now};
             return true;
         }
     }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/events.hpp"
 
 namespace rdmafs {
 

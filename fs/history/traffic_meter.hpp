@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/counters.hpp"
 #include "fs/cache/clock.hpp"
 
 namespace rdmafs {

@@ -11,6 +11,7 @@ add_library(rdmafs-host STATIC
   demo/statistics.cpp
   kernel/kernel_host.cpp
   saved/saved_host.cpp
+  saved/saved_interfaces.cpp
   saved/saved_netlink.cpp
   saved/saved_tree.cpp
 )

@@ -13,6 +13,24 @@ std::optional<std::string> FileTree::try_read(const std::string& path) const {
     }
 }
 
+std::optional<std::string> FileTree::try_word(const std::string& path) const {
+    const std::string contents = try_read(path).value_or("");
+    const std::string_view word = text::trimmed(contents);
+    return word.empty() ? std::nullopt : std::optional<std::string>(word);
+}
+
+std::optional<std::uint64_t> FileTree::try_number(const std::string& path) const {
+    return text::parse_number(try_read(path).value_or(""));
+}
+
+std::vector<FileInfo> FileTree::try_list(const std::string& path) const {
+    try {
+        return list(path).value_or(std::vector<FileInfo>());
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 bool is_nameable(std::string_view name) {
     return !name.empty() && name != "." && name != ".." && name.find('/') == std::string_view::npos;
 }

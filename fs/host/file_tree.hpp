@@ -38,6 +38,10 @@ public:
 
     // Nothing if read_public() fails, for whatever reason.
     [[nodiscard]] std::optional<std::string> try_read(const std::string& path) const;
+    // The same without surrounding white space, and nothing for an empty file.
+    [[nodiscard]] std::optional<std::string> try_word(const std::string& path) const;
+    [[nodiscard]] std::optional<std::uint64_t> try_number(const std::string& path) const;
+    [[nodiscard]] std::vector<FileInfo> try_list(const std::string& path) const;
 };
 
 // The kernel lets a device be renamed to what no path can name, such as "x/y" or "..".

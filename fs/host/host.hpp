@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/events.hpp"
 #include "fs/host/file_tree.hpp"
 #include "netlink/interfaces.hpp"
 #include "netlink/transport.hpp"

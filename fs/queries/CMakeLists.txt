@@ -1,8 +1,10 @@
 add_library(rdmafs-queries STATIC
+  gids.cpp
   host_access.cpp
+  identity.cpp
   netlink.cpp
-  placement.cpp
+  pma_record.cpp
   settings.cpp
   sysfs.cpp
 )
-target_link_libraries(rdmafs-queries PUBLIC rdmafs-cache rdmafs-host PRIVATE fmt::fmt)
+target_link_libraries(rdmafs-queries PUBLIC rdmafs-cache rdmafs-drivers rdmafs-host PRIVATE fmt::fmt)

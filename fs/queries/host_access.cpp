@@ -2,22 +2,45 @@
 
 namespace rdmafs {
 
-HostAccess& HostAccess::of_this_thread(Environment& environment, cache::Progress& progress) {
-    thread_local HostAccess access(environment);
-    access.progress_ = &progress;
+namespace {
+
+std::optional<HostAccess>& this_threads_access() {
+    thread_local std::optional<HostAccess> access;
     return access;
+}
+
+}  // namespace
+
+HostAccess& HostAccess::of_this_thread(Environment& environment, cache::Progress& progress) {
+    std::optional<HostAccess>& own = this_threads_access();
+    HostAccess& access = own ? *own : own.emplace(environment);
+    access.progress_ = &progress;
+    access.failing_ = false;
+    return access;
+}
+
+void HostAccess::close_this_threads() {
+    this_threads_access().reset();
 }
 
 HostAccess::HostAccess(Environment& environment)
     : environment(environment), rdma(environment.host.rdma, [this](std::size_t requests) {
           this->environment.netlink_requests += requests;
-          progress_->note();
+          note_progress();
       }) {}
 
 std::string HostAccess::read_sysfs(const std::string& path, Audience audience) {
     ++environment.sysfs_reads;
-    progress_->note();
-    return audience == Audience::everyone ? sysfs().read_public(path) : sysfs().read(path);
+    note_progress();
+    std::string contents = audience == Audience::everyone ? sysfs().read_public(path) : sysfs().read(path);
+    failing_ = false;
+    return contents;
+}
+
+void HostAccess::note_progress() {
+    if (!failing_) {
+        progress_->note();
+    }
 }
 
 std::vector<FileInfo> HostAccess::files_in(const std::string& directory) const {

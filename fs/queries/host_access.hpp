@@ -9,8 +9,9 @@ namespace rdmafs {
 // A worker thread's means of asking the host. Every call may block, and each is a sign of progress.
 class HostAccess {
 public:
-    // The calling thread's own, which keeps its netlink socket until the thread ends.
+    // The calling thread's own, which keeps its netlink socket until it is closed.
     static HostAccess& of_this_thread(Environment& environment, cache::Progress& progress);
+    static void close_this_threads();
 
     explicit HostAccess(Environment& environment);
 
@@ -41,7 +42,13 @@ public:
     // EINVAL is also how netlink says "no such device". That one is thrown as a removal.
     void check_for_removal(const std::optional<DeviceKey>& device, const Error& error);
 
+    // Nothing counts as progress again until a read succeeds, so that slow failures cannot add up.
+    void note_failure() { failing_ = true; }
+
 private:
+    void note_progress();
+
+    bool failing_ = false;
     cache::Progress* progress_ = nullptr;
 };
 

@@ -20,14 +20,30 @@ bool try_through_sysfs(HostAccess& host, const PortCounters& query) {
     });
 }
 
+// For each of a port's counters, the kernel queries every set that QPs are bound to, all in one system
+// call that shows no progress. A dump queries each set once, and so tells how long that will take.
+void allow_for_bound_counters(HostAccess& host, PortId port) {
+    constexpr int margin = 2;
+    const TimePoint began = host.environment.now();
+    if (const std::size_t names = netlink::sample_qp_counters(host.rdma, port)) {
+        host.progress().note(margin * static_cast<int>(names) * (host.environment.now() - began));
+    }
+}
+
 std::optional<Counters> counters_if_any(HostAccess& host, const PortCounters& query) {
     const PortId port{query.device.index, query.port};
     if (host.progress().is_retry()) {
         try_through_sysfs(host, query);  // so that a driver that still fails is asked once, and not twice
     }
+    allow_for_bound_counters(host, port);
     try {
-        return netlink::query_port_counters(host.rdma, port);
+        Counters counters = netlink::query_port_counters(host.rdma, port);
+        if (host.progress().is_retry()) {
+            host.environment.pma.ask_again(port.device);
+        }
+        return counters;
     } catch (const Error& error) {
+        host.note_failure();
         // Netlink says EINVAL both for a port without counters and for a driver that failed.
         if (error.code() == EINVAL &&
             (try_through_sysfs(host, query) || !netlink::query_counter_slots(host.rdma, port).empty())) {
@@ -40,6 +56,13 @@ std::optional<Counters> counters_if_any(HostAccess& host, const PortCounters& qu
     }
 }
 
+// When ib_core has been unloaded, so has every device.
+void throw_unless_unloaded(const Error& error) {
+    if (error.code() != EPROTONOSUPPORT) {
+        throw error;
+    }
+}
+
 }  // namespace
 
 Devices::Answer Devices::run(HostAccess& host) {
@@ -47,12 +70,24 @@ Devices::Answer Devices::run(HostAccess& host) {
         std::vector<Device> all = netlink::query_devices(host.rdma);
         std::erase_if(all,
                       [&](const Device& device) { return !host.environment.settings.admits(device.name); });
+        host.environment.pma.keep_only(all);
+        if (all.empty()) {
+            host.rdma.close();  // ib_core is likely to be unloaded next
+        }
         return all;
     } catch (const Error& error) {
-        if (error.code() != EPROTONOSUPPORT) {
-            throw;
-        }
-        return {};  // ib_core has been unloaded, and every device with it
+        throw_unless_unloaded(error);
+        return {};
+    }
+}
+
+// Without devices every table is empty, so each may as well be there.
+KernelFeatures::Answer KernelFeatures::run(HostAccess& host) const {
+    try {
+        return netlink::probe_features(host.rdma, seen_on);
+    } catch (const Error& error) {
+        throw_unless_unloaded(error);
+        return {.qps = true, .basic_objects = true, .contexts = true, .srqs = true, .statistics = true, .mr_statistics = true};
     }
 }
 

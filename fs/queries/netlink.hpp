@@ -23,7 +23,7 @@ struct KernelFeatures {
     std::optional<DeviceIndex> seen_on;
     auto operator<=>(const KernelFeatures&) const = default;
     static std::string topic() { return "features"; }
-    Answer run(HostAccess& host) const { return netlink::probe_features(host.rdma, seen_on); }
+    Answer run(HostAccess& host) const;
 };
 
 struct System {

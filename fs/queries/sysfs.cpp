@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "formatters/counter_meaning.hpp"
+#include "formatters/parse.hpp"
+#include "fs/drivers/drivers.hpp"
 
 namespace rdmafs {
 namespace {
@@ -10,9 +11,32 @@ namespace {
 // Some errnos are how sysfs says "no value": an empty GID slot, a port without a cable, a device
 // without power management. They are answers, to be neither logged nor backed off from.
 bool is_refusal(int code, std::string_view path, Content content) {
-    return code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR ||
-           path.starts_with("power/") ||
-           (content == Content::attribute && (code == EINVAL || code == ENODATA || code == EOPNOTSUPP));
+    return code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR || code == EOPNOTSUPP ||
+           path.starts_with("power/") || (content == Content::attribute && (code == EINVAL || code == ENODATA));
+}
+
+Contents read_counter(HostAccess& host, const std::string& directory, const query::CounterFile& file) {
+    const auto read = [&] { return read_contents(host, directory, file.path, file.audience, Content::counter); };
+    if (!file.device || last_component(parent_path(file.path)) == "hw_counters") {
+        return read();
+    }
+    PmaRecord& record = host.environment.pma;
+    const PmaRecord::Part part{file.device->index, std::string(parent_path(file.path)),
+                               drivers::is_pma_traffic(last_component(file.path))};
+    try {
+        if (!record.is_left_alone(part, host.environment.now())) {
+            Contents contents = read();
+            if (!contents.refusal) {
+                record.note_answer(part);
+            }
+            return contents;
+        }
+    } catch (const Error& error) {
+        if (error.code() != EINVAL || !record.note_refusal(part, host.environment.now())) {
+            throw;
+        }
+    }
+    return {.refusal = Error(EINVAL, "the port has no such counter")};
 }
 
 // Counters that one kind of hardware query reads. Each failure may be a line in the kernel's log, so a
@@ -26,7 +50,7 @@ public:
             return *last_failure_;
         }
         try {
-            Contents contents = read_contents(host, directory, file.path, file.audience, Content::counter);
+            Contents contents = read_counter(host, directory, file);
             any_read_ = true;
             return Timed<Contents>{std::move(contents), host.environment.now()};
         } catch (const Error& error) {
@@ -54,10 +78,17 @@ Contents read_contents(HostAccess& host, const std::string& directory, const std
     } catch (const Error& error) {
         const Error brief(error.code(), std::generic_category().message(error.code()));
         if (!is_refusal(error.code(), path, content)) {
+            host.note_failure();
             throw Error(brief);
         }
         return {.refusal = brief};
     }
+}
+
+std::optional<std::string> read_word(HostAccess& host, const std::string& directory, const std::string& path) {
+    const Contents read = read_contents(host, directory, path);
+    const std::string_view word = text::trimmed(read.bytes);
+    return word.empty() ? std::nullopt : std::optional<std::string>(word);
 }
 
 namespace query {
@@ -93,7 +124,7 @@ std::vector<cache::Outcome<CounterFile::Answer>> CounterFile::run(HostAccess& ho
         std::vector<cache::Outcome<Answer>> outcomes;
         outcomes.reserve(files.size());
         for (const CounterFile& file : files) {
-            CounterGroup& group = groups.at(text::is_pma_traffic(last_component(file.path)) ? 1 : 0);
+            CounterGroup& group = groups.at(drivers::is_pma_traffic(last_component(file.path)) ? 1 : 0);
             outcomes.push_back(group.read(host, directory, file));
         }
         return outcomes;

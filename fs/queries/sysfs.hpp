@@ -25,6 +25,9 @@ enum class Content { attribute, counter };
 Contents read_contents(HostAccess& host, const std::string& directory, const std::string& path,
                        Audience audience = Audience::everyone, Content content = Content::attribute);
 
+// Without the white space around it. Nothing if the file has no value.
+std::optional<std::string> read_word(HostAccess& host, const std::string& directory, const std::string& path);
+
 namespace query {
 
 // Sorted by name. Nothing if there is no such directory.

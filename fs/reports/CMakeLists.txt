@@ -1,4 +1,5 @@
 add_library(rdmafs-reports STATIC
+  adapters.cpp
   counters.cpp
   engine.cpp
   facts.cpp

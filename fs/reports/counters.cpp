@@ -3,29 +3,41 @@
 #include <algorithm>
 
 #include "formatters/parse.hpp"
+#include "fs/reports/adapters.hpp"
 #include "fs/reports/facts.hpp"
 
 namespace rdmafs::report {
 namespace {
 
-using Wanted = std::function<bool(std::string_view name)>;
+const drivers::Driver& driver_of(Request& request, const Device& device) {
+    return *request.ask(query::Identity{device}).driver;
+}
 
-bool any_counter(std::string_view name) {
-    return name != lifespan_file;
+Reading reading_of(const std::string& name, CounterSource source, const drivers::Meaning& meaning) {
+    return {.name = name, .source = source, .error = meaning.error, .gauge = meaning.gauge};
+}
+
+// Drivers without a PMA write "N/A (no PMA)", or refuse. A private file in a saved tree is only unknown.
+bool says_no_such_counter(const Contents& file) {
+    return file.refusal ? file.refusal->code() == EINVAL || file.refusal->code() == EOPNOTSUPP
+                        : text::trimmed(file.bytes).starts_with("N/A");
 }
 
 // A counter that fails has no value. Only if all of them fail is that thrown.
 Timed<Readings> read_files(Request& request, const Device& device,
-                           const std::vector<std::string>& directories, Reading::Source source,
-                           const Wanted& wanted) {
+                           const std::vector<std::string>& directories, CounterSource source, Wanted wanted) {
+    const drivers::Driver& driver = driver_of(request, device);
     Timed<Readings> sample;
     std::vector<query::CounterFile> files;
+    std::vector<drivers::Meaning> meanings;
     request.each(directories, [&](const std::string& directory) {
         const auto& entries = sysfs_directory(request, &device, directory);
         for (const SysfsEntry& entry : entries ? std::span(*entries) : std::span<const SysfsEntry>()) {
-            if (entry.type != FileInfo::Type::directory && wanted(entry.name) &&
-                text::find_reading(sample.value, entry.name) == nullptr) {
-                sample.value.push_back({entry.name, std::nullopt, source});
+            const drivers::Meaning meaning = drivers::meaning_of(driver, source, entry.name);
+            if (entry.type != FileInfo::Type::directory && entry.name != lifespan_file &&
+                wanted(entry.name, meaning) && find_reading(sample.value, entry.name) == nullptr) {
+                sample.value.push_back(reading_of(entry.name, source, meaning));
+                meanings.push_back(meaning);
                 files.push_back({device, join_path(directory, entry.name), Audience::everyone});
             }
         }
@@ -35,7 +47,10 @@ Timed<Readings> read_files(Request& request, const Device& device,
     for (std::size_t at = 0; at < files.size(); ++at) {
         any_read |= request.attempt([&] {
             const Timed<Contents>& file = request.ask(files[at]);
-            sample.value[at].value = text::parse_number(file.value.bytes);
+            Reading& reading = sample.value[at];
+            reading.exists = !says_no_such_counter(file.value);
+            reading.value = text::parse_number(file.value.bytes);
+            reading.saturated = reading.value ? drivers::is_saturated(meanings[at], *reading.value) : std::nullopt;
             sample.taken = std::max(sample.taken, file.taken);
         });
     }
@@ -45,48 +60,52 @@ Timed<Readings> read_files(Request& request, const Device& device,
     return sample;
 }
 
-Timed<Readings> pma_counters(Request& request, const Device& device, PortNumber port, const Wanted& wanted) {
+Timed<Readings> pma_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
     return read_files(request, device, {port_path(port, "counters"), port_path(port, "counters_ext")},
-                      Reading::Source::pma, wanted);
+                      CounterSource::pma, wanted);
 }
 
-Timed<Readings> driver_counters(Request& request, const Device& device, PortNumber port) {
+Timed<Readings> driver_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
     const auto& from_netlink = netlink_counters(request, device, port);
     if (!from_netlink.value) {
-        return read_files(request, device, {port_path(port, "hw_counters")}, Reading::Source::driver,
-                          any_counter);
+        return read_files(request, device, {port_path(port, "hw_counters")}, CounterSource::driver, wanted);
     }
+    const drivers::Driver& driver = driver_of(request, device);
     Timed<Readings> sample{.taken = from_netlink.taken};
     for (const Counter& counter : *from_netlink.value) {
-        sample.value.push_back({counter.name, counter.value});
+        const drivers::Meaning meaning = drivers::meaning_of(driver, CounterSource::driver, counter.name);
+        if (wanted(counter.name, meaning)) {
+            sample.value.emplace_back(reading_of(counter.name, CounterSource::driver, meaning)).value = counter.value;
+        }
     }
     return sample;
 }
 
-CounterSet port_counters(Request& request, const Device& device, PortNumber port) {
-    CounterSet set{&device, port};
-    Readings from_driver;
-    const auto read_pma = [&] { set.readings = pma_counters(request, device, port, any_counter).value; };
-    const auto read_driver = [&] { from_driver = driver_counters(request, device, port).value; };
-    request.together([&] { set.complete &= request.attempt(read_pma); },
-                     [&] { set.complete &= request.attempt(read_driver); });
-    for (Reading& reading : from_driver) {
-        if (text::find_reading(set.readings, reading.name) == nullptr) {
-            set.readings.push_back(std::move(reading));
-        }
-    }
-    return set;
+bool pma_traffic_counter(std::string_view name, const drivers::Meaning& /*meaning*/) {
+    return std::ranges::count(drivers::pma_traffic_counters(), name) > 0;
+}
+
+bool has_pma_traffic(const Readings& readings) {
+    return std::ranges::any_of(readings, [](const Reading& reading) {
+        return reading.source == CounterSource::pma && reading.exists && pma_traffic_counter(reading.name, {});
+    });
+}
+
+// The driver's counters never stand in for a PMA that fails: their totals differ, and would jump.
+TrafficTotals totals_of(const drivers::Driver& driver, const Readings& readings) {
+    const CounterSource only = has_pma_traffic(readings) ? CounterSource::pma : CounterSource::driver;
+    return drivers::traffic_totals(driver, [&](CounterSource source, std::string_view name) {
+        const Reading* reading = source == only ? find_reading(readings, name) : nullptr;
+        return reading != nullptr && reading->exists ? &reading->value : nullptr;
+    });
 }
 
 Traffic port_traffic(Request& request, const Device& device, PortNumber port) {
-    Timed<Readings> sample = pma_counters(request, device, port, [](std::string_view name) {
-        return std::ranges::count(text::pma_traffic_counters(), name) > 0;
-    });
-    if (std::ranges::none_of(sample.value,
-                             [](const Reading& reading) { return reading.value.has_value(); })) {
-        sample = driver_counters(request, device, port);
+    Timed<Readings> sample = pma_counters(request, device, port, pma_traffic_counter);
+    if (!has_pma_traffic(sample.value)) {
+        sample = driver_counters(request, device, port, any_counter);
     }
-    const TrafficTotals totals = text::traffic_totals(sample.value);
+    const TrafficTotals totals = totals_of(driver_of(request, device), sample.value);
     // A saved tree is one sample, however often it is read.
     Engine& engine = request.context;
     return {&device, port, totals,
@@ -94,56 +113,102 @@ Traffic port_traffic(Request& request, const Device& device, PortNumber port) {
                              : TrafficRates()};
 }
 
+std::vector<CounterSet> all_counters(Request& request, Wanted wanted) {
+    std::vector<CounterSet> found;
+    request.each(devices(request), [&](const Device& device) {
+        std::ranges::move(device_counters(request, device, wanted), std::back_inserter(found));
+    });
+    request.fail_unless(std::ranges::any_of(found, [](const CounterSet& set) {
+        return (set.port && set.complete) || std::ranges::any_of(set.readings, &Reading::exists);
+    }));
+    return found;
+}
+
 }  // namespace
 
-std::vector<CounterSet> device_counters(Request& request, const Device& device) {
+bool any_counter(std::string_view /*name*/, const drivers::Meaning& /*meaning*/) {
+    return true;
+}
+
+bool error_counter(std::string_view /*name*/, const drivers::Meaning& meaning) {
+    return meaning.error.has_value();
+}
+
+CounterSet port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
+    CounterSet set{&device, port};
+    Readings from_driver;
+    bool pma_was_read = false;
+    const auto read_pma = [&] { set.readings = pma_counters(request, device, port, wanted).value; };
+    const auto read_driver = [&] { from_driver = driver_counters(request, device, port, wanted).value; };
+    request.together([&] { pma_was_read = request.attempt(read_pma); },
+                     [&] { set.complete = request.attempt(read_driver); });
+    set.complete &= pma_was_read;
+    for (Reading& reading : from_driver) {
+        if (find_reading(set.readings, reading.name) == nullptr) {
+            set.readings.push_back(std::move(reading));
+        }
+    }
+    if (pma_was_read && wanted == any_counter) {
+        set.traffic = totals_of(driver_of(request, device), set.readings);
+    }
+    return set;
+}
+
+std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted) {
     std::vector<CounterSet> sets{{&device}};
     const auto read_own = [&] {
-        Timed<Readings> own =
-            read_files(request, device, {"hw_counters"}, Reading::Source::driver, any_counter);
+        Timed<Readings> own = read_files(request, device, {"hw_counters"}, CounterSource::driver, wanted);
         sets.front().readings = std::move(own.value);
     };
-    request.together([&] { sets.front().complete = request.attempt(read_own); },
-                     [&] {
-                         each_port(request, device, [&](PortNumber port) {
-                             sets.push_back(port_counters(request, device, port));
-                         });
-                     });
+    const auto read_ports = [&] {
+        const PortRoles roles = port_roles(request, device);
+        each_port(request, device, [&](PortNumber port) {
+            if (roles.counts(port)) {
+                sets.push_back(port_counters(request, device, port, wanted));
+            }
+        });
+    };
+    bool complete = true;
+    request.together([&] { complete &= request.attempt(read_own); }, [&] { complete &= request.attempt(read_ports); });
+    sets.front().complete = complete;
     return sets;
 }
 
 std::optional<std::uint64_t> times_link_went_down(Request& request, const Device& device, PortNumber port) {
-    constexpr std::string_view name = "link_downed";
-    Readings readings =
-        pma_counters(request, device, port, [&](std::string_view each) { return each == name; }).value;
+    const Wanted wanted = [](std::string_view name, const drivers::Meaning&) { return name == "link_downed"; };
+    Readings readings = pma_counters(request, device, port, wanted).value;
     if (readings.empty() &&
         sysfs_entry(request, &device, port_path(port, "hw_counters/link_downed")) != nullptr) {
-        readings = driver_counters(request, device, port).value;
+        readings = driver_counters(request, device, port, wanted).value;
     }
-    const Reading* reading = text::find_reading(readings, name);
-    return reading != nullptr ? reading->value : std::nullopt;
+    return readings.empty() ? std::nullopt : readings.front().value;
 }
 
 std::vector<CounterSet> counters(Request& request) {
-    std::vector<CounterSet> found;
-    request.each(devices(request), [&](const Device& device) {
-        std::ranges::move(device_counters(request, device), std::back_inserter(found));
-    });
-    request.fail_unless(
-        std::ranges::any_of(found, [](const CounterSet& set) { return !set.readings.empty(); }));
-    return found;
+    return all_counters(request, any_counter);
+}
+
+std::vector<CounterSet> errors(Request& request) {
+    return all_counters(request, error_counter);
 }
 
 std::vector<Traffic> traffic(Request& request) {
     std::vector<Traffic> found;
-    bool any_read = false;
     request.context.traffic.keep_only(devices(request));
-    each_port(request, [&](const Device& device, PortNumber port) {
-        found.push_back({&device, port});
-        found.back() = port_traffic(request, device, port);
-        any_read = true;
+    request.each(devices(request), [&](const Device& device) {
+        std::optional<PortRoles> roles;
+        request.attempt([&] { roles = port_roles(request, device); });
+        const std::size_t before = found.size();
+        each_port(request, device, [&](PortNumber port) {
+            found.push_back({&device, port});
+            if (roles && roles->counts(port)) {
+                found.back() = port_traffic(request, device, port);
+            }
+        });
+        if (found.size() == before) {
+            found.push_back({&device});
+        }
     });
-    request.fail_unless(any_read);
     return found;
 }
 

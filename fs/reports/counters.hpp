@@ -1,16 +1,25 @@
 #pragma once
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/counters.hpp"
+#include "fs/drivers/drivers.hpp"
 #include "fs/reports/engine.hpp"
 
-// Counters, from wherever this kernel and this driver have them. Failures are treated as in links.hpp.
+// Counters, from wherever this kernel and this driver have them. What fails is left absent.
 namespace rdmafs::report {
 
-// The device's own, and then each port's.
-std::vector<CounterSet> device_counters(Request& request, const Device& device);
+// Each of the PMA's counters is a query of the hardware, so only those that are wanted are read.
+using Wanted = bool (*)(std::string_view name, const drivers::Meaning& meaning);
+
+bool any_counter(std::string_view name, const drivers::Meaning& meaning);
+bool error_counter(std::string_view name, const drivers::Meaning& meaning);
+
+CounterSet port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted);
+// The device's own, and then those of each port that has its own.
+std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted);
 std::optional<std::uint64_t> times_link_went_down(Request& request, const Device& device, PortNumber port);
 
 std::vector<CounterSet> counters(Request& request);
+std::vector<CounterSet> errors(Request& request);
 std::vector<Traffic> traffic(Request& request);
 
 }  // namespace rdmafs::report

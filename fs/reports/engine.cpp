@@ -51,7 +51,7 @@ History::Sink in_background(cache::Workers& workers, History::Sink sink) {
 Engine::Engine(Environment& environment, History kept, const std::vector<int>& withheld)
     : environment(environment),
       history(std::move(kept)),
-      workers(threads_that_fit(), withheld),
+      workers(threads_that_fit(), withheld, HostAccess::close_this_threads),
       cache({.ttl = settings.ttl,
              .timeout = settings.timeout,
              .now = environment.now,

@@ -110,6 +110,17 @@ std::string_view sysfs_value(Request& request, const Device& device, const std::
     return text::trimmed(contents(request, &device, path, Audience::everyone).bytes);
 }
 
+std::optional<std::string> sysfs_word(Request& request, const Device& device, const std::string& path) {
+    const std::string_view word = sysfs_value(request, device, path);
+    return word.empty() ? std::nullopt : std::optional<std::string>(word);
+}
+
+std::span<const Interface> interfaces(Request& request) {
+    std::span<const Interface> all;
+    request.attempt([&] { all = request.ask(query::Interfaces{}); });
+    return all;
+}
+
 const query::PortCounters::Answer& netlink_counters(Request& request, const Device& device, PortNumber port) {
     static const query::PortCounters::Answer none;
     return features(request).statistics ? request.ask(query::PortCounters{device, port}) : none;

@@ -30,6 +30,10 @@ const std::string& sysfs_file(Request& request, const Device* device, const std:
 
 // For a table. Empty for a file that is missing, or that has no value at present, as `rate` without a cable.
 std::string_view sysfs_value(Request& request, const Device& device, const std::string& path);
+std::optional<std::string> sysfs_word(Request& request, const Device& device, const std::string& path);
+
+// None if they cannot be read: every table is worth showing without them.
+std::span<const Interface> interfaces(Request& request);
 
 // Each is empty on a kernel without statistics.
 const query::PortCounters::Answer& netlink_counters(Request& request, const Device& device, PortNumber port);

@@ -1,5 +1,6 @@
 #include "fs/reports/gaps.hpp"
 
+#include "fs/queries/identity.hpp"
 #include "fs/reports/facts.hpp"
 
 namespace rdmafs::report {
@@ -39,6 +40,13 @@ void retry_failed_tables(Request& request, const Device& device) {
 
 std::optional<Error> trouble_with(Request& request, const Device& device) {
     const cache::Subject subject = subject_of(device.index);
+    bool portless = false;
+    request.attempt([&] {
+        portless = ports(request, device).empty() || request.ask(query::Identity{device}).lost_its_ports;
+    });
+    if (portless) {
+        return Error(ENODEV, "no ports");
+    }
     if (const auto failure = request.failures.find(subject); failure != request.failures.end()) {
         return failure->second;
     }

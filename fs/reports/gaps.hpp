@@ -12,7 +12,8 @@ std::vector<Gap> gaps(Request& request, const std::string& table);
 // Asks again for those of the device's tables that last failed, so that trouble_with() knows of them.
 void retry_failed_tables(Request& request, const Device& device);
 
-// Why the device counts as unreadable: it has failed this request, or someone's query of it has stalled.
+// Why the device counts as unreadable: it has no ports, it has failed this request, or someone's query
+// of it has stalled.
 std::optional<Error> trouble_with(Request& request, const Device& device);
 
 }  // namespace rdmafs::report

@@ -31,9 +31,13 @@ Inventory<QpCounter> inventory(Request& request, std::optional<DeviceIndex> only
 std::vector<DeviceSummary> summaries(Request& request, std::optional<DeviceIndex> only) {
     static const Counters unknown;
     std::vector<DeviceSummary> found;
-    each_device(request, only, [&](const Device& device) {
+    if (only) {
+        const Device& one = device(request, *only);
+        return {{&one, &request.ask(query::ResourceSummary{one})}};
+    }
+    request.each(devices(request), [&](const Device& device) {
         found.push_back({&device, &unknown});
-        found.back().counts = &request.ask(query::ResourceSummary{device});
+        request.attempt([&] { found.back().counts = &request.ask(query::ResourceSummary{device}); });
     });
     return found;
 }

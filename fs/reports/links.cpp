@@ -6,18 +6,14 @@
 #include <algorithm>
 
 #include "formatters/parse.hpp"
-#include "fs/queries/placement.hpp"
+#include "fs/queries/gids.hpp"
+#include "fs/reports/adapters.hpp"
 #include "fs/reports/facts.hpp"
 
 namespace rdmafs::report {
 namespace {
 
 using Names = std::vector<std::string>;
-
-std::optional<std::string> sysfs_word(Request& request, const Device& device, const std::string& path) {
-    const std::string_view word = sysfs_value(request, device, path);
-    return word.empty() ? std::nullopt : std::optional<std::string>(word);
-}
 
 // A saved tree has in sysfs what a kernel says through netlink.
 template <class Enum>
@@ -31,32 +27,23 @@ std::optional<std::string> link_layer(Request& request, const Device& device, Po
     return sysfs_word(request, device, port_path(port, "link_layer"));
 }
 
-Fabric fabric_of(Request& request, const Device& device, PortNumber port) {
-    const auto layer = link_layer(request, device, port);
-    if (layer != "Ethernet") {
-        return layer == "InfiniBand" ? Fabric::infiniband : Fabric::unknown;
-    }
-    return or_saved(device.node_type, request, device, "node_type") == NodeType::rnic ? Fabric::iwarp
-                                                                                      : Fabric::roce;
-}
-
 // On InfiniBand each port has a GUID of its own, in GID 0. Elsewhere the node's stands for it.
-std::optional<Guid> port_guid(Request& request, const Link& link) {
+std::optional<Guid> port_guid(Request& request, const Link& link, PortNumber port) {
     if (link.layer != "InfiniBand") {
         return link.layer ? node_guid(request, *link.device) : std::nullopt;
     }
-    const auto gid = text::parse_gid(sysfs_value(request, *link.device, port_path(link.port, "gids/0")));
+    const auto gid = text::parse_gid(sysfs_value(request, *link.device, port_path(port, "gids/0")));
     return gid && guid_in(*gid) != Guid{0} ? std::optional(guid_in(*gid)) : std::nullopt;
 }
 
 // IPoIB has an interface for each partition, whose address ends in one of the port's GUIDs.
-Names interfaces_by_guid(Request& request, const Link& link) {
+Names interfaces_by_guid(Request& request, const Link& link, PortNumber port) {
     const auto is_alias = [&](Guid guid) {
-        return std::ranges::any_of(request.ask(query::Gids{*link.device, link.port}),
+        return std::ranges::any_of(request.ask(query::Gids{*link.device, port}),
                                    [&](const GidEntry& entry) { return guid_in(entry.gid) == guid; });
     };
     Names names;
-    for (const Interface& interface : request.ask(query::Interfaces{})) {
+    for (const Interface& interface : interfaces(request)) {
         if (const auto guid = interface.port_guid; guid && (guid == link.guid || is_alias(*guid))) {
             names.push_back(interface.name);
         }
@@ -64,19 +51,26 @@ Names interfaces_by_guid(Request& request, const Link& link) {
     return names;
 }
 
-Names interfaces_by_slot(Request& request, const Link& link) {
+Names interfaces_by_slot(Request& request, const Device& device, PortNumber port) {
     Names names;
-    for (const auto& [port, name] : request.ask(query::Placement{*link.device}).netdevs) {
-        if (port == link.port) {
-            names.push_back(name);
+    const auto [first, last] = request.ask(query::Identity{device}).netdevs.equal_range(port);
+    std::transform(first, last, std::back_inserter(names), [](const auto& netdev) { return netdev.second; });
+    return names;
+}
+
+// A pod sees only its own entries, which come after the host's.
+Names interface_of_first_gid(Request& request, const Device& device, PortNumber port) {
+    for (const GidEntry& entry : request.ask(query::Gids{device, port})) {
+        if (entry.netdev) {
+            return {*entry.netdev};
         }
     }
-    return names;
+    return {};
 }
 
 Names with_partitions(Request& request, const Names& parents) {
     Names names = parents;
-    const std::vector<Interface>& all = request.ask(query::Interfaces{});
+    const std::span<const Interface> all = interfaces(request);
     for (const Interface& parent : all) {
         if (std::ranges::count(parents, parent.name) == 0) {
             continue;
@@ -91,26 +85,60 @@ Names with_partitions(Request& request, const Names& parents) {
 }
 
 // For a port whose interfaces netlink does not name.
-Names interfaces_of(Request& request, const Link& link) {
-    if (!request.context.host.live) {
-        const auto of_gid = sysfs_word(request, *link.device, port_path(link.port, "gid_attrs/ndevs/0"));
-        return of_gid ? Names{*of_gid} : interfaces_by_slot(request, link);
-    }
-    if (link.layer != "InfiniBand") {
+Names interfaces_of(Request& request, const Link& link, PortNumber port) {
+    const Device& device = *link.device;
+    if (link.role == Role::smi) {
         return {};
     }
+    if (!request.context.host.live) {
+        const auto first = sysfs_word(request, device, port_path(port, "gid_attrs/ndevs/0"));
+        const Names of_gid = first ? Names{*first} : interface_of_first_gid(request, device, port);
+        // The interfaces of a switch all claim its first port.
+        const bool by_slot = of_gid.empty() && !port_roles(request, device).uplink;
+        return by_slot ? interfaces_by_slot(request, device, port) : of_gid;
+    }
+    if (link.layer != "InfiniBand") {
+        const bool in_a_pod = !request.ask(query::Identity{device}).shows_counters;
+        return in_a_pod ? interface_of_first_gid(request, device, port) : Names();
+    }
     // A virtual function has GUID 0 until it is given one.
-    return link.guid ? interfaces_by_guid(request, link)
-                     : with_partitions(request, interfaces_by_slot(request, link));
+    return link.guid ? interfaces_by_guid(request, link, port)
+                     : with_partitions(request, interfaces_by_slot(request, device, port));
 }
 
-// Nothing here waits for the port's state, so a driver that is stuck does not hide it.
-void add_identity(Request& request, Link& link) {
-    link.layer = link_layer(request, *link.device, link.port);
-    link.guid = port_guid(request, link);
-    if (const Names names = interfaces_of(request, link); !names.empty()) {
-        link.netdev = fmt::format("{}", fmt::join(names, ","));
+// From "200 Gb/sec (4X HDR)".
+void add_rate(Link& link, std::string_view rate) {
+    link.gigabits_per_second = text::parse_gigabits(rate);
+    const std::size_t open = rate.find('(');
+    if (!link.gigabits_per_second || open == std::string_view::npos || !rate.ends_with(')')) {
+        return;
     }
+    const auto words = text::split(rate.substr(open + 1, rate.size() - open - 2), ' ');
+    link.width = words.empty() || words[0].empty() ? std::nullopt : std::optional<std::string>(words[0]);
+    link.speed = words.size() < 2 ? std::nullopt : std::optional<std::string>(words[1]);
+}
+
+Link describe_link(Request& request, const Device& device, PortNumber port, std::optional<Role> role, Rates rates) {
+    Link link;
+    std::optional<std::string> layer;
+    request.attempt_each(
+        [&] { link = link_status(request, device, port, rates == Rates::of_all || role != Role::representor); },
+        [&] { layer = link_layer(request, device, port); });
+    link.role = role;
+    link.layer = layer;
+    if (!link.state && request.context.host.live) {
+        return link;
+    }
+    request.attempt([&] {
+        link.guid = port_guid(request, link, port);
+        if (const Names names = link.netdev ? Names() : interfaces_of(request, link, port); !names.empty()) {
+            link.netdev = fmt::format("{}", fmt::join(names, ","));
+        }
+        if (!request.context.host.live && link.layer == "InfiniBand") {
+            link.lid = text::parse_number(sysfs_value(request, device, port_path(port, "lid")));
+        }
+    });
+    return link;
 }
 
 }  // namespace
@@ -119,54 +147,57 @@ std::optional<Guid> node_guid(Request& request, const Device& device) {
     return device.node_guid ? device.node_guid : text::parse_guid(sysfs_value(request, device, "node_guid"));
 }
 
-std::optional<std::string> firmware(Request& request, const Device& device) {
-    return device.firmware ? device.firmware : sysfs_word(request, device, "fw_ver");
+Fabric fabric_of(Request& request, const Device& device, PortNumber port) {
+    const auto layer = link_layer(request, device, port);
+    if (layer != "Ethernet") {
+        return layer == "InfiniBand" ? Fabric::infiniband : Fabric::unknown;
+    }
+    return or_saved(device.node_type, request, device, "node_type") == NodeType::rnic ? Fabric::iwarp
+                                                                                      : Fabric::roce;
 }
 
-Link link_status(Request& request, const Device& device, PortNumber port) {
+Link link_status(Request& request, const Device& device, PortNumber port, bool with_rate) {
     Link link{&device, port};
-    const auto read_state = [&] {
+    request.attempt([&] {
         const Port& known = request.ask(query::PortAttributes{device, port});
         link.netdev = known.netdev;
         link.lid = known.lid;
         link.state = or_saved(known.state, request, device, port_path(port, "state"));
         link.physical_state = or_saved(known.physical_state, request, device, port_path(port, "phys_state"));
-    };
-    const auto read_rate = [&] {
-        link.gigabits_per_second =
-            text::parse_gigabits(sysfs_value(request, device, port_path(port, "rate")));
-    };
-    request.attempt_each(read_state, read_rate);
+        // Drivers make up a rate for a port that is down.
+        if (with_rate && link.state != PortState::down) {
+            add_rate(link, sysfs_value(request, device, port_path(port, "rate")));
+        }
+    });
     return link;
 }
 
-Link describe_link(Request& request, const Device& device, PortNumber port) {
-    Link link{&device, port};
-    Link identity = link;
-    const query::Placement::Answer* placement = nullptr;
-    request.attempt_each([&] { add_identity(request, identity); },
-                         [&] { link = link_status(request, device, port); },
-                         [&] { placement = &request.ask(query::Placement{device}); });
-    link.layer = identity.layer;
-    link.guid = identity.guid;
-    link.netdev = link.netdev ? link.netdev : identity.netdev;
-    if (placement != nullptr) {
-        link.pci_address = placement->pci_address;
-        link.numa_node = placement->numa_node;
+std::vector<Link> device_links(Request& request, const Device& device, Rates rates) {
+    std::optional<PortRoles> roles;
+    const query::Identity::Answer* identity = nullptr;
+    request.attempt([&] {
+        identity = &request.ask(query::Identity{device});
+        roles = port_roles(request, device);
+    });
+    std::vector<Link> found;
+    each_port(request, device, [&](PortNumber port) {
+        found.push_back(describe_link(request, device, port, roles ? std::optional(roles->of(port)) : std::nullopt, rates));
+    });
+    if (found.empty()) {
+        return {{&device}};
     }
-    if (!request.context.host.live && link.layer == "InfiniBand") {
-        request.attempt(
-            [&] { link.lid = text::parse_number(sysfs_value(request, device, port_path(port, "lid"))); });
+    for (Link& link : identity != nullptr ? std::span(found) : std::span<Link>()) {
+        link.pci_address = identity->pci_address;
+        link.numa_node = identity->numa_node;
     }
-    return link;
+    return found;
 }
 
 std::vector<Link> links(Request& request) {
     std::vector<Link> found;
-    each_port(request, [&](const Device& device, PortNumber port) {
-        found.push_back(describe_link(request, device, port));
+    request.each(devices(request), [&](const Device& device) {
+        std::ranges::move(device_links(request, device, Rates::of_all), std::back_inserter(found));
     });
-    request.fail_unless(std::ranges::any_of(found, [](const Link& link) { return link.state.has_value(); }));
     return found;
 }
 

@@ -1,18 +1,21 @@
 #pragma once
 
-#include "formatters/rows/reports.hpp"
+#include "formatters/rows/links.hpp"
 #include "fs/reports/engine.hpp"
 
-// Ports and their addresses, from netlink and sysfs together. What fails is left absent; the whole-host
-// forms fail only if nothing could be read.
+// Ports and their addresses, from netlink and sysfs together. What fails is left absent.
 namespace rdmafs::report {
 
 std::optional<Guid> node_guid(Request& request, const Device& device);
-std::optional<std::string> firmware(Request& request, const Device& device);
+Fabric fabric_of(Request& request, const Device& device, PortNumber port);
+
+// A representor's rate is that of its uplink, and costs a firmware command.
+enum class Rates { of_all, not_of_representors };
 
 // State and rate alone.
-Link link_status(Request& request, const Device& device, PortNumber port);
-Link describe_link(Request& request, const Device& device, PortNumber port);
+Link link_status(Request& request, const Device& device, PortNumber port, bool with_rate = true);
+// A device without ports has one row too.
+std::vector<Link> device_links(Request& request, const Device& device, Rates rates);
 
 std::vector<Link> links(Request& request);
 std::vector<PortGids> gids(Request& request);

@@ -1,5 +1,6 @@
 #include "fs/reports/metrics.hpp"
 
+#include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
 #include "fs/reports/facts.hpp"
 #include "fs/reports/gaps.hpp"
@@ -9,22 +10,21 @@ namespace rdmafs::report {
 namespace {
 
 DeviceMetrics metrics_of(Request& request, const Device& device, const Features& kernel) {
-    DeviceMetrics found{&device};
-    const auto read_port = [&](PortNumber port) {
-        request.attempt_each(
-            [&] { found.links.push_back(describe_link(request, device, port)); },
-            [&] {
-                if (kernel.statistics) {
-                    found.modes.push_back({port, request.ask(query::PortCounterMode{device, port})});
-                }
-            });
+    DeviceMetrics found;
+    const auto read_modes = [&] {
+        const PortRoles roles = port_roles(request, device);
+        each_port(request, device, [&](PortNumber port) {
+            if (kernel.statistics && roles.counts(port)) {
+                found.modes.push_back({port, request.ask(query::PortCounterMode{device, port})});
+            }
+        });
     };
     request.attempt_each(
         [&] { found.node_guid = node_guid(request, device); },
-        [&] { found.firmware = firmware(request, device); },
+        [&] { found.adapter = adapter(request, device); },
         [&] { found.resources = kernel.qps ? request.ask(query::ResourceSummary{device}) : Counters(); },
-        [&] { each_port(request, device, read_port); },
-        [&] { found.counters = device_counters(request, device); },
+        [&] { found.links = device_links(request, device, Rates::not_of_representors); }, read_modes,
+        [&] { found.counters = device_counters(request, device, any_counter); },
         [&] { retry_failed_tables(request, device); });
     found.readable = !trouble_with(request, device);
     return found;

@@ -4,19 +4,12 @@
 
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
+#include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
 #include "fs/reports/facts.hpp"
 #include "fs/reports/links.hpp"
 
 namespace rdmafs {
-namespace {
-
-std::string rate_text(std::optional<double> gigabits) {
-    return gigabits ? text::decimal(*gigabits) : "unknown";
-}
-
-}  // namespace
-
 Watcher::Watcher(Engine& engine) : engine_(engine) {
     if (engine.settings.watch) {
         next_poll_ = engine.environment.now();
@@ -75,10 +68,12 @@ void Watcher::poll(Request& request, cache::Serial began) {
 void Watcher::poll_port(Request& request, const Device& device, PortNumber port) {
     // The counter first: a fall between the two reads must not pass for a flap.
     Observation seen;
-    request.attempt([&] { seen.times_down = report::times_link_went_down(request, device, port); });
-    seen.link = report::link_status(request, device, port);
-    seen.complete = seen.link.state &&
-                    request.attempt([&] { report::sysfs_value(request, device, port_path(port, "rate")); });
+    bool counts = false;
+    request.attempt([&] {
+        counts = report::port_roles(request, device).counts(port);
+        seen.times_down = counts ? report::times_link_went_down(request, device, port) : std::nullopt;
+    });
+    seen.link = report::link_status(request, device, port, counts);
     PortHistory& history = ports_[{device.index, port}];
     history.being_polled = false;
     compare(history, seen);
@@ -95,11 +90,11 @@ void Watcher::compare(PortHistory& history, const Observation& seen) {
                text::name_or_number(*history.state) + "->" + text::name_or_number(*link.state));
         history.fall_seen |= history.state == PortState::active;
     }
-    if (seen.complete) {
-        if (history.state && history.rate != link.gigabits_per_second) {
-            record(Event::Kind::rate, rate_text(history.rate) + "->" + rate_text(link.gigabits_per_second));
+    if (const auto rate = link.gigabits_per_second) {
+        if (history.rate && history.rate != rate) {
+            record(Event::Kind::rate, text::decimal(*history.rate) + "->" + text::decimal(*rate));
         }
-        history.rate = link.gigabits_per_second;
+        history.rate = rate;
     }
     if (history.times_down && seen.times_down && *seen.times_down > *history.times_down) {
         if (*seen.times_down - *history.times_down > (std::exchange(history.fall_seen, false) ? 1U : 0U)) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "formatters/rows/links.hpp"
 #include "fs/reports/engine.hpp"
 #include "netlink/uevents.hpp"
 
@@ -29,7 +30,6 @@ private:
 
     struct Observation {
         Link link;
-        bool complete = false;
         std::optional<std::uint64_t> times_down;
     };
 

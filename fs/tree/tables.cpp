@@ -1,6 +1,7 @@
 #include "formatters/cm_table.hpp"
 #include "formatters/prometheus.hpp"
 #include "formatters/report_tables.hpp"
+#include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
 #include "fs/reports/inventory.hpp"
 #include "fs/reports/links.hpp"
@@ -116,11 +117,12 @@ Entries resource_tables(Format format) {
 
 Entries report_tables(Format format) {
     return {
+        table_file(format, table_of("adapters", report::adapters, text::adapters_table)),
         table_file(format, table_of("links", report::links, text::links_table)),
         table_file(format, table_of("gids", report::gids, text::gids_table)),
         table_file(format, table_of("counters", report::counters, text::counters_table)),
         table_file(format, table_of("traffic", report::traffic, text::traffic_table)),
-        table_file(format, table_of("errors", report::counters, text::errors_table)),
+        table_file(format, table_of("errors", report::errors, text::errors_table)),
         table_file(format, {processes, "processes"}, kernel_has(&Features::qps)),
         table_file(format, events()),
     };

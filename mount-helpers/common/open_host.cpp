@@ -19,21 +19,12 @@ Host chosen_host(const MountOptions& options) {
     return options.demo->empty() ? demo_host() : saved_host(*options.demo, audience_of(options));
 }
 
-// From sysfs's directory, so that no device is asked.
-std::vector<FileInfo> present_devices(const Host& host) {
-    try {
-        return host.sysfs->list(host.class_directory).value_or(std::vector<FileInfo>());
-    } catch (const Error&) {
-        return {};
-    }
-}
-
 // A device's name may hold any byte, and its driver may load later, so these are no errors.
 void warn_of_idle_globs(Host& host, const Settings& settings) {
     if (settings.include.empty() && settings.exclude.empty()) {
         return;
     }
-    const std::vector<FileInfo> devices = present_devices(host);
+    const std::vector<FileInfo> devices = host.sysfs->try_list(host.class_directory);  // asks no device
     const auto matches_none = [&](const std::vector<std::string>& globs) {
         const Settings only_these{.include = globs};
         return std::none_of(devices.begin(), devices.end(),

@@ -6,7 +6,6 @@ import os
 import pytest
 
 from kernel import oracle, rig
-from support.files import read_text, write
 from support.mounting import mounted, mounts_at
 from support.processes import attempt, program, run
 from support.waiting import wait_for
@@ -20,17 +19,14 @@ def bare_kernel():
 
 
 @contextlib.contextmanager
-def no_module_autoloading():
-    loader = read_text("/proc/sys/kernel/modprobe")
-    write("/proc/sys/kernel/modprobe", "\n")
-    try:
+def no_modules_installed():
+    run("mount", "-t", "tmpfs", "none", "/lib/modules")
+    with rig.undone_by("umount", "/lib/modules"):
         yield
-    finally:
-        write("/proc/sys/kernel/modprobe", loader)
 
 
 def test_a_kernel_without_rdma_netlink_gets_one_line_with_the_cure(bare_kernel, scratch):
-    with no_module_autoloading():
+    with no_modules_installed():
         result = attempt(program("rdmafs"), scratch)
     assert result.returncode == 1
     (line,) = result.stderr.splitlines()
@@ -44,6 +40,7 @@ def test_no_devices_is_a_normal_state_and_drivers_may_come_later(bare_kernel):
     with mounted() as tree:
         assert tree.list("devices") == tree.list("class/infiniband") == []
         assert tree.cm() == tree.table("links") == tree.table("resources/qp") == tree.json("counters") == []
+        assert not os.path.exists("/sys/module/ib_core")
 
         rig.load_adapters()
         wait_for(lambda: tree.list("devices") == rig.ADAPTERS, "the adapters to appear")
@@ -53,15 +50,16 @@ def test_no_devices_is_a_normal_state_and_drivers_may_come_later(bare_kernel):
         wait_for(lambda: tree.list("devices") == [], "the adapters to vanish")
 
 
-def test_the_rdma_stack_can_be_unloaded_and_loaded_again_under_a_mount(bare_kernel):
+@pytest.mark.parametrize("watch", ["off", "500ms"])
+def test_the_rdma_stack_can_be_unloaded_and_loaded_again_under_a_mount(bare_kernel, watch):
     rig.load_adapters()
-    with mounted("-o", "ttl=0") as tree, no_module_autoloading():
+    with mounted("-o", f"ttl=0,watch={watch}") as tree:
         assert tree.list("devices") == rig.ADAPTERS
-        run("modprobe", "-r", "labhca", "ib_uverbs")
-        # A worker's socket holds the module until the worker has been idle for a while.
-        wait_for(lambda: attempt("modprobe", "-r", "ib_core").returncode == 0, "ib_core to be let go")
+        run("rmmod", "labhca", "ib_uverbs")
+        # A poll holds the module for as long as it takes.
+        wait_for(lambda: attempt("rmmod", "ib_core").returncode == 0, "ib_core to be let go")
+        assert tree.list("devices") == tree.table("links") == tree.cm() == tree.table("resources/qp") == []
         assert not os.path.exists("/sys/module/ib_core")
-        assert tree.list("devices") == tree.table("links") == []
 
         rig.load_adapters()
         wait_for(lambda: tree.list("devices") == rig.ADAPTERS, "the adapters to return")

@@ -1,7 +1,9 @@
 """The lab's likenesses of real hosts are what they claim to be, and the tree lists them whole."""
 
 from kernel import oracle, rig
+from support import prometheus
 from support.files import outcome, read_text
+from support.processes import run
 
 
 def test_virtual_functions_point_to_their_physical_one(tree, keep):
@@ -22,3 +24,41 @@ def test_a_pma_that_refuses_leaves_the_hardware_counters(mount):
     with rig.switched("no_pma", 1):
         assert tree.value("devices/lab_1/ports/1/hw_counters/out_of_buffer").isdigit()
         assert outcome(tree.read, "devices/lab_1/ports/1/counters/symbol_error") == "EINVAL"
+
+
+def test_a_pma_that_always_refuses_is_asked_once_and_is_no_error(mount, keep):
+    keep(rig.switched("no_pma", 1))
+    tree = mount("-o", "include=lab_1,ttl=0")
+    before = rig.counter_queries()
+    for name in oracle.SYSFS.glob("lab_1/ports/1/counters/*"):
+        assert outcome(tree.read, f"devices/{name.relative_to(oracle.SYSFS)}") == "EINVAL"
+    assert rig.counter_queries() - before == 2  # its errors, and its traffic
+    assert {row["COUNTER"] for row in tree.table("errors")} == {"out_of_buffer", "local_ack_timeout_err"}
+    assert 'rdma_device_readable{device="lab_1"} 1' in tree.read("metrics/rdma.prom")
+
+
+def test_roles(tree, keep):
+    keep(rig.switched("virtual_functions", 2))
+    roles = {row["DEV"]: (row["ROLE"], row["PARENT"]) for row in tree.table("adapters")}
+    assert roles == dict.fromkeys([*rig.ADAPTERS, "lab_pf"], ("pf", "-")) | {
+        "lab_vf0": ("vf", "lab_pf"),
+        "lab_vf1": ("vf", "lab_pf"),
+        rig.SOFT_ROCE: ("software", "ib0"),
+    }
+
+
+def test_a_scrape_of_a_switchdev_host_spares_the_firmware(mount, keep, figure):
+    def cost(action):
+        before = rig.counter_queries() + rig.port_queries()
+        return action(), rig.counter_queries() + rig.port_queries() - before
+
+    keep(rig.switched("representors", 256))
+    tree = mount("-o", "include=lab_switch,timeout=1m")
+    metrics, ours = cost(lambda: tree.read("metrics/rdma.prom"))
+    counters = sorted(oracle.SYSFS.glob("lab_switch/ports/*/counters"))
+    _, theirs = cost(lambda: run("grep", "-rc", ".", *counters))
+    figure("driver queries with 256 representors: a scrape, and sysfs's counters", (ours, theirs))
+    assert theirs >= 10 * ours
+    words = int(oracle.sysfs("lab_switch/ports/1/counters/port_rcv_data"))
+    assert prometheus.values(metrics, "rdma_port_receive_bytes_total") == [4 * words]
+    assert [row["ROLE"] for row in tree.table("links")] == ["pf"] + ["representor"] * 256

@@ -42,6 +42,17 @@ def by_counter(rows):
     return sorted(rows, key=lambda row: (row["ID"], row["COUNTER"]))
 
 
+def test_a_port_that_is_slow_with_bound_counters_gets_its_answer(mount, keep):
+    keep(rig.auto_mode("pid"))
+    for _ in range(3):
+        keep(rig.held("qps", 1))
+    tree = mount("-o", "timeout=1s")
+    # The kernel asks each of the 3 for each of the port's 15 counters, which takes 2.7 s.
+    with rig.switched("bound_delay_us", 60_000):
+        assert tree.value("devices/mthca0/ports/1/hw_counters/sent_pkts").isdigit()
+    assert "stalled" not in tree.read("daemon/log")
+
+
 @pytest.mark.parametrize(("mode", "count"), [("auto", 3), ("auto pid", 2), ("auto type,pid", 4)])
 def test_counters_of_auto_mode_agree_with_rdma_and_vanish_with_their_qps(tree, keep, mode, count):
     keep(rig.auto_mode_off_afterwards())

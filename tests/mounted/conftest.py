@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("mounted")
 
-from mounted import leftovers  # noqa: E402 (imported after the line above, so that it takes effect)
+from mounted import hosts, leftovers  # noqa: E402 (imported after the line above, so that it takes effect)
 from support.processes import program, run  # noqa: E402
 
 CLONE_NEWNS = 0x20000
@@ -113,3 +113,9 @@ def faults(scratch):
     """The directory for rdmafs-sim's faults=."""
     (scratch / "faults").mkdir()
     return scratch / "faults"
+
+
+@pytest.fixture
+def host(bundle):
+    """An empty saved host, to be given devices and then mounted as `saved(host.root)`."""
+    return hosts.Host(bundle)

@@ -53,7 +53,7 @@ def test_what_the_copy_lacks_is_absent(saved, bundle):
     assert set(tree.list("devices/hca")) <= {"ports", "index", "resources"}
     assert outcome(tree.read, "devices/hca/board_id") == "ENOENT"
     assert list(contents(tree / "devices/hca/ports/1")) == ["state"]
-    assert list(tree.table("links")[0].values()) == ["hca", "1", "ACTIVE", *"-" * 8]
+    assert list(tree.table("links")[0].values()) == ["hca", "1", "ACTIVE", *"-" * 8, "pf", "-", "-"]
     assert tree.table("gids") == tree.table("counters") == tree.table("events") == []
 
 
@@ -103,6 +103,7 @@ def test_every_kind_of_adapter_and_one_without_ports(saved, bundle):
         "ibp59s0 1 ACTIVE LINK_UP 200 InfiniBand",
         "ibp59s0 2 DOWN DISABLED - InfiniBand",
         "iwp2s0 1 ACTIVE - 10 Ethernet",
+        "portless - - - - -",
         "rocep1s0f0 1 ACTIVE LINK_UP 25 Ethernet",
     ]
     assert columns(tree.table("counters"), "DEV PORT COUNTER VALUE") == ["portless - commands 3"]

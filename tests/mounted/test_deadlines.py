@@ -99,3 +99,31 @@ def test_a_successful_write_clears_a_remembered_error(sim, faults):
     (faults / "fail-mthca0").unlink()
     tree.write(f"{PORT}/counter_mode", "auto")
     assert tree.value(COUNTER) == "0"
+
+
+def test_slow_failures_do_not_add_up(sim, faults):
+    """The read is answered before the device has failed as often as it would be asked."""
+    tree = sim(f"faults={faults}", options="ttl=0,timeout=1s")
+    tree.read("counters")
+    (faults / "slow-mthca0").write_text("800")
+    (faults / "fail-mthca0").touch()
+    tree.read("counters")
+    assert [row["ERROR"] for row in tree.table("daemon/incomplete")] == ["ETIMEDOUT"]
+
+
+def test_a_short_table_is_not_kept_for_the_ttl(sim, faults):
+    tree = sim(f"faults={faults}", options="ttl=1h,timeout=1s")
+    (faults / "slow-mlx5_0").write_text("150")
+    (faults / "stall-mthca0").touch()
+    with ThreadPoolExecutor(1) as pool:
+        reader = pool.submit(tree.read, "counters")
+        wait_for(lambda: "stalled" in tree.read("daemon/log"), "the stall")
+        (faults / "stall-mthca0").unlink()
+        reader.result(PATIENCE)
+    wait_for(lambda: all(row["VALUE"] != "-" for row in tree.table("counters")), "a whole table")
+
+
+def test_a_file_that_is_always_late_gets_its_answer(sim, faults):
+    tree = sim(f"faults={faults}", options="ttl=0,timeout=500ms")
+    (faults / "slow-mthca0").write_text("700")
+    wait_for(lambda: tree.value(f"{PORT}/counters/symbol_error") == "0", "an answer")

@@ -38,7 +38,7 @@ def change(bundle):
 def test_links_lists_a_port_that_is_down_and_finds_ipoib(tree):
     assert columns(tree.table("links"), "DEV PORT STATE PHYS_STATE GBPS LAYER NETDEV LID") == [
         "mthca0 1 ACTIVE LINK_UP 20 InfiniBand ib0,ib0.8001 12",
-        "mthca0 2 DOWN POLLING 10 InfiniBand ib1 0",
+        "mthca0 2 DOWN POLLING - InfiniBand ib1 0",
         "mlx5_0 1 ACTIVE LINK_UP 100 Ethernet eth0 -",
         "irdma0 1 ACTIVE LINK_UP 100 Ethernet eth1 -",
     ]
@@ -200,7 +200,7 @@ def test_errors_has_the_vendors_errors_but_no_traffic_and_no_gauges(one_port, ch
 
 
 def test_an_error_counter_that_is_unknown_does_not_pass_for_healthy(one_port):
-    tree = one_port(counters={"symbol_error": "N/A (no PMA)", "link_downed": 0})
+    tree = one_port(counters={"symbol_error": "", "link_downed": 0})
     assert columns(tree.table("errors"), "COUNTER VALUE SATURATED") == ["symbol_error - -"]
 
 

@@ -19,7 +19,13 @@ COMMANDS = [line for line in (RELEASE / "commands.txt").read_text().splitlines()
 
 # The record is never edited. Where the release was wrong, name the loss here as the failure shows it:
 # {"PATH: RECORDED LINE": "why that was wrong"}.
-CORRECTIONS = {}
+MADE_UP_RATE = "a port that is down has no rate"
+DOWN_PORT = "mthca0 2 DOWN POLLING 10 InfiniBand ib1 0 0002:c902:0040:1002 0000:18:00.0 0"
+CORRECTIONS = {
+    f"links: {DOWN_PORT}": MADE_UP_RATE,
+    f"json/links.json: {DOWN_PORT}": MADE_UP_RATE,
+    'metrics/rdma.prom: rdma_port_rate_bytes_per_second{device="mthca0",port="2"} 1250000000': MADE_UP_RATE,
+}
 
 
 def test_the_demo_has_all_that_it_had(tree):

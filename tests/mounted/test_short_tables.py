@@ -12,7 +12,7 @@ FAULTS = [("stall", "ETIMEDOUT"), ("fail", "EIO")]
 
 
 @pytest.fixture
-def host(sim, faults):
+def faulty(sim, faults):
     yield lambda options="defaults": sim(f"faults={faults}", options=f"ttl=0,timeout=1s,{options}")
     for fault in faults.iterdir():
         fault.unlink()
@@ -28,8 +28,8 @@ def readable(tree):
 
 
 @pytest.mark.parametrize(("fault", "code"), FAULTS)
-def test_short_tables_are_named_until_the_device_recovers(host, faults, fault, code):
-    tree = host()
+def test_short_tables_are_named_until_the_device_recovers(faulty, faults, fault, code):
+    tree = faulty()
     whole = [tree.read(table) for table in TABLES]
     assert lacking(tree) == []
 
@@ -47,8 +47,8 @@ def test_short_tables_are_named_until_the_device_recovers(host, faults, fault, c
 
 
 @pytest.mark.parametrize(("fault", "code"), FAULTS)
-def test_with_strict_a_short_table_fails(host, faults, fault, code):
-    tree = host("strict")
+def test_with_strict_a_short_table_fails(faulty, faults, fault, code):
+    tree = faulty("strict")
     (faults / f"{fault}-tables-mthca0").touch()
     assert {outcome(tree.read, table) for table in [*TABLES, "json/qp.json"]} == {code}
     assert "mlx5_0" in tree.read("devices/mlx5_0/resources/qp")
@@ -59,16 +59,21 @@ def test_with_strict_a_short_table_fails(host, faults, fault, code):
     ("table", "column", "rows"),
     [("links", "STATE", 2), ("traffic", "RX_BYTES", 2), ("resources/summary", "QP", 1)],
 )
-def test_a_row_for_each_device_or_port_is_always_there(host, faults, table, column, rows):
-    tree = host()
+def test_a_row_for_each_device_or_port_is_always_there(faulty, faults, table, column, rows):
+    tree = faulty()
     (faults / "stall-all-mthca0").touch()
     assert [row["DEV"] for row in tree.table(table) if row[column] == "-"] == ["mthca0"] * rows
     assert lacking(tree) == [f"{table} mthca0 ETIMEDOUT"]
 
 
-def test_a_stalled_port_is_not_given_the_nodes_guid(host, faults):
-    tree = host()
+def test_a_stalled_port_is_not_given_the_nodes_guid(faulty, faults):
+    tree = faulty()
     true_guids = [row["GUID"] for row in tree.table("links")]
     (faults / "stall-ports-mthca0").touch()
-    assert [row["GUID"] for row in tree.table("links")] == true_guids
-    assert tree.value("devices/mthca0/node_guid") not in true_guids
+    assert [row["GUID"] for row in tree.table("links")] == ["-", "-", *true_guids[2:]]
+
+
+def test_the_only_device_keeps_its_rows_too(faulty, faults):
+    tree = faulty("include=mthca0")
+    (faults / "stall-all-mthca0").touch()
+    assert [len(tree.table(name)) for name in ("links", "traffic", "resources/summary")] == [2, 2, 1]

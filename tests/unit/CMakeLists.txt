@@ -7,6 +7,7 @@ add_executable(unit-tests
   controls_test.cpp
   counters_test.cpp
   decoding_test.cpp
+  drivers_test.cpp
   escape_test.cpp
   formatting_test.cpp
   history_test.cpp

@@ -1,8 +1,13 @@
 #include "formatters/parse.hpp"
+#include "fs/drivers/drivers.hpp"
 #include "tests/unit/one_port.hpp"
 
 namespace rdmafs::test {
 namespace {
+
+drivers::Meaning of_unknown_driver(std::string_view name, CounterSource source = CounterSource::driver) {
+    return drivers::meaning_of(drivers::find({}, {}), source, name);
+}
 
 TEST_CASE_METHOD(OnePort, "text in a counter is passed through, and is unknown elsewhere", "[counters]") {
     set("counters/port_rcv_data", "N/A (no PMA)");
@@ -11,8 +16,8 @@ TEST_CASE_METHOD(OnePort, "text in a counter is passed through, and is unknown e
     CHECK(rig.read("devices/hca/ports/1/counters/port_rcv_data") == "N/A (no PMA)\n");
     CHECK(table("counters") ==
           Strings{"hca 1 port_rcv_data -", "hca 1 port_xmit_data 0", "hca 1 symbol_error -"});
-    CHECK(table("traffic") == Strings{"hca 1 - 0 - - - - -"});
-    CHECK(table("errors") == Strings{"hca 1 symbol_error - -"});
+    CHECK(table("traffic", 9) == Strings{"hca 1 - 0 - - - - -"});
+    CHECK(table("errors", 5) == Strings{});
     const std::string metrics = rig.read("metrics/rdma.prom");
     CHECK(contains(metrics, "rdma_port_transmit_bytes_total{"));
     CHECK_FALSE(contains(metrics, "rdma_port_receive_bytes_total{"));
@@ -25,7 +30,7 @@ TEST_CASE_METHOD(OnePort, "bytes are words times four, whatever the link's width
     set("counters/port_xmit_packets", 1);
     for (const char* rate : {"100 Gb/sec (2X HDR)", "100 Gb/sec (4X EDR)", "100 Gb/sec (1X NDR)"}) {
         set("rate", rate);
-        CHECK(table("traffic").at(0).starts_with("hca 1 4000 12 20 1 "));
+        CHECK(table("traffic", 9).at(0).starts_with("hca 1 4000 12 20 1 "));
         CHECK(table("links").at(0).starts_with("hca 1 ACTIVE LINK_UP 100 "));
     }
 }
@@ -33,7 +38,7 @@ TEST_CASE_METHOD(OnePort, "bytes are words times four, whatever the link's width
 TEST_CASE_METHOD(OnePort, "a reset or a wrap is a gap in the rate, not a peak", "[counters]") {
     const auto traffic_at = [&](std::uint64_t words) {
         set("counters/port_rcv_data", words);
-        return table("traffic").at(0);
+        return table("traffic", 9).at(0);
     };
     CHECK(traffic_at(1000) == "hca 1 4000 - - - - - -");
     CHECK(traffic_at(2000) == "hca 1 8000 - - - 2000 - 2");
@@ -45,11 +50,11 @@ TEST_CASE_METHOD(OnePort, "a reset or a wrap is a gap in the rate, not a peak", 
 
 TEST_CASE_METHOD(OnePort, "a saturated data counter is no total, but its 64-bit twin is", "[counters]") {
     set("counters/port_rcv_data", 4294967295);
-    CHECK(table("traffic") == Strings{"hca 1 - - - - - - -"});
+    CHECK(table("traffic", 9) == Strings{"hca 1 - - - - - - -"});
     set("counters_ext/port_rcv_data_64", 5000000000);
-    CHECK(table("traffic") == Strings{"hca 1 20000000000 - - - - - -"});
+    CHECK(table("traffic", 9) == Strings{"hca 1 20000000000 - - - - - -"});
     set("counters_ext/port_rcv_data_64", 1ULL << 62U);  // in bytes it would overflow
-    CHECK(table("traffic") == Strings{"hca 1 - - - - - - -"});
+    CHECK(table("traffic", 9) == Strings{"hca 1 - - - - - - -"});
 }
 
 TEST_CASE_METHOD(OnePort, "a counter saturates at its own width", "[counters]") {
@@ -61,7 +66,7 @@ TEST_CASE_METHOD(OnePort, "a counter saturates at its own width", "[counters]") 
     set("counters/port_xmit_discards", 0);
     set("counters/port_xmit_wait", 4294967295);
     port.statistics = {{"out_of_buffer", 65535}};
-    CHECK(table("errors") == Strings{"hca 1 link_downed 255 yes", "hca 1 link_error_recovery 15 no",
+    CHECK(table("errors", 5) == Strings{"hca 1 link_downed 255 yes", "hca 1 link_error_recovery 15 no",
                                      "hca 1 local_link_integrity_errors 15 yes",
                                      "hca 1 port_rcv_errors 255 no", "hca 1 symbol_error 65535 yes",
                                      "hca 1 out_of_buffer 65535 no"});
@@ -82,20 +87,20 @@ TEST_CASE("every PMA counter has the width of the PortCounters attribute", "[cou
         for (const std::string& name : group.second) {
             CAPTURE(name);
             for (const std::uint64_t value : {0UL, 15UL, 255UL, 65535UL, 4294967295UL, group.first - 1}) {
-                CHECK(text::saturation({name, value, Reading::Source::pma}) == (value == group.first));
+                CHECK(drivers::is_saturated(of_unknown_driver(name, CounterSource::pma), value) == (value == group.first));
             }
-            CHECK(text::is_error_counter(name) == (group.first <= 65535));
+            CHECK(of_unknown_driver(name, CounterSource::pma).error.has_value() == (group.first <= 65535));
         }
     }
     // Soft-RoCE has a 64-bit counter of the same name.
-    CHECK_FALSE(text::saturation({"link_downed", 255, Reading::Source::driver}).has_value());
+    CHECK_FALSE(drivers::is_saturated(of_unknown_driver("link_downed"), 255).has_value());
 }
 
 TEST_CASE_METHOD(OnePort, "counters that cannot be read do not look healthy", "[counters]") {
     fail("counters/symbol_error", EIO);
-    CHECK(errno_of([&] { table("errors"); }) == EIO);
+    CHECK(errno_of([&] { table("errors", 5); }) == EIO);
     port.statistics = {{"out_of_buffer", 0}};
-    CHECK(table("errors") == Strings{"hca 1 - - -"});
+    CHECK(table("errors", 5) == Strings{"hca 1 - - -"});
 }
 
 TEST_CASE_METHOD(OnePort, "one failing counter is unknown, is logged once, and spoils no other",
@@ -107,7 +112,7 @@ TEST_CASE_METHOD(OnePort, "one failing counter is unknown, is logged once, and s
     CHECK(readable());
     fail("counters/symbol_error", EIO);
     for (int read = 0; read < 3; ++read) {
-        CHECK(table("errors") == Strings{"hca 1 link_downed 3 no", "hca 1 symbol_error - -"});
+        CHECK(table("errors", 5) == Strings{"hca 1 link_downed 3 no", "hca 1 symbol_error - -"});
     }
     CHECK_FALSE(readable());
     const Strings log = lines_of(rig.engine.history.log_text());
@@ -116,13 +121,34 @@ TEST_CASE_METHOD(OnePort, "one failing counter is unknown, is logged once, and s
     CHECK_FALSE(contains(log[0], "times"));
 }
 
+TEST_CASE_METHOD(OnePort, "a PMA that always refuses is asked rarely, and once for all its files", "[counters]") {
+    for (const char* name : {"symbol_error", "link_downed", "port_rcv_errors"}) {
+        fail(std::string("counters/") + name, EINVAL);
+    }
+    using namespace std::chrono_literals;
+    for (int second = 0; second < 600; second += 2) {
+        REQUIRE(table("errors").empty());
+    }
+    CHECK(failed_reads == 4);
+    CHECK(errno_of([&] { rig.read("devices/hca/ports/1/counters/link_downed"); }) == EINVAL);
+    CHECK(contains(rig.read("metrics/rdma.prom"), "rdma_device_readable{device=\"hca\"} 1"));
+    CHECK(failed_reads == 4);
+
+    for (const char* name : {"symbol_error", "link_downed", "port_rcv_errors"}) {
+        set(std::string("counters/") + name, 0);
+    }
+    REQUIRE(table("errors", 1h).empty());
+    fail("counters/symbol_error", EINVAL);  // having answered, it now fails
+    CHECK(table("errors", 5) == Strings{"hca 1 symbol_error - -"});
+}
+
 TEST_CASE_METHOD(OnePort, "a port without a rate is listed", "[counters]") {
     port.attributes = {.state = PortState::down, .physical_state = PhysicalState::polling};
     SECTION("the file is missing") {}
     SECTION("the file gives EINVAL") {
         fail("rate", EINVAL);
     }
-    CHECK(table("links") == Strings{"hca 1 DOWN POLLING - - - - - - -"});
+    CHECK(table("links", 11) == Strings{"hca 1 DOWN POLLING - - - - - - -"});
     CHECK(rig.engine.history.log_text().empty());
 }
 
@@ -139,7 +165,7 @@ TEST_CASE_METHOD(OnePort, "a sparse GID table keeps its indexes", "[counters]") 
     set("gids/10", "2001:0db8:0000:0000:0000:0000:0000:0001");
     set("gid_attrs/types/10", "RoCE v2");
     set("gid_attrs/ndevs/10", "eth0.100");
-    CHECK(table("gids") ==
+    CHECK(table("gids", 7) ==
           Strings{"hca 1 3 0000:0000:0000:0000:0000:ffff:c000:0201 192.0.2.1 v1 eth0",
                   "hca 1 10 2001:0db8:0000:0000:0000:0000:0000:0001 2001:db8::1 v2 eth0.100"});
 }
@@ -158,7 +184,7 @@ TEST_CASE("only a RoCE GID is shown as an address", "[counters]") {
 TEST_CASE_METHOD(OnePort, "traffic is found under each vendor's names", "[counters]") {
     const auto traffic_of = [&](std::vector<sim::Statistic> statistics) {
         port.statistics = std::move(statistics);
-        const std::string row = table("traffic").at(0);
+        const std::string row = table("traffic", 9).at(0);
         const auto fields = text::split(row, ' ');
         return Strings(fields.begin() + 2, fields.begin() + 6);
     };
@@ -201,7 +227,7 @@ TEST_CASE("each vendor's errors are told from its traffic and gauges", "[counter
         Strings wrong;
         for (const bool is_error : {true, false}) {
             for (const std::string_view name : text::split(is_error ? errors : others, ' ')) {
-                if (text::is_error_counter(name) != is_error) {
+                if (of_unknown_driver(name).error.has_value() != is_error) {
                     wrong.emplace_back(name);
                 }
             }
@@ -236,8 +262,8 @@ TEST_CASE("each vendor's errors are told from its traffic and gauges", "[counter
                     "sent_pkts ack_deferred rdma_recvs tx_reqs_cnt rx_cnp_pkt cq_notify") == none);
     // hfi1
     CHECK(misjudged("RcvOverflow RxLenErr RxICrcErr RxTIDInvalid", "CceSdmaInt RxCtxEgrS") == none);
-    CHECK(text::is_gauge("active_qps"));
-    CHECK_FALSE(text::is_gauge("rx_pkts"));
+    CHECK(of_unknown_driver("active_qps").gauge);
+    CHECK_FALSE(of_unknown_driver("rx_pkts").gauge);
 }
 
 }  // namespace

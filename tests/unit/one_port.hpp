@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formatters/parse.hpp"
 #include "fs/host/demo/demo.hpp"
 #include "fs/host/memory_tree.hpp"
 #include "tests/unit/rig.hpp"
@@ -23,6 +24,7 @@ class OnePort {
 
 public:
     Rig rig{host(), {.watch = std::chrono::seconds(1), .exclude = {"hidden*"}}};
+    std::atomic<int> failed_reads = 0;
     sim::Port& port = kernel_->devices[0].ports[0];
 
     void set(const std::string& file, const std::string& line) {
@@ -33,13 +35,23 @@ public:
 
     void fail(const std::string& file, int code) {
         sysfs_->add("class/infiniband/hca/ports/1/" + file,
-                    [code]() -> std::string { throw Error(code, "no"); });
+                    [this, code]() -> std::string { ++failed_reads; throw Error(code, "no"); });
     }
 
     // Lets time pass first, so that nothing comes from the cache.
     Strings table(const std::string& name, Duration after = std::chrono::seconds(2)) {
         rig.advance(after);
         return rows_of(rig.read(name));
+    }
+
+    // Only the first fields of each row, so that a column can be appended.
+    Strings table(const std::string& name, std::size_t fields) {
+        Strings rows = table(name);
+        for (std::string& row : rows) {
+            const std::string_view last = text::split(row, ' ').at(fields - 1);
+            row.resize(static_cast<std::size_t>(last.data() - row.data()) + last.size());
+        }
+        return rows;
     }
 };
 

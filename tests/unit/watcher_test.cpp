@@ -37,7 +37,7 @@ TEST_CASE_METHOD(WatchedPort, "changes of state and rate are events", "[watcher]
     CHECK(poll().empty());
     port.attributes.state = PortState::down;
     fail("rate", EINVAL);
-    CHECK(poll() == Strings{"hca 1 state ACTIVE->DOWN", "hca 1 rate 2.5->unknown"});
+    CHECK(poll() == Strings{"hca 1 state ACTIVE->DOWN"});
 }
 
 TEST_CASE_METHOD(WatchedPort, "a flap between two polls is seen from link_downed", "[watcher]") {

@@ -144,6 +144,13 @@ private:
     std::string directory_;
 };
 
+const char* driver_of(const Device& device) {
+    if (device.protocol == "ib") {
+        return "ib_mthca";
+    }
+    return device.protocol == "iw" ? "ice" : "mlx5_core";
+}
+
 std::shared_ptr<MemoryTree> demo_sysfs(const std::shared_ptr<sim::Kernel>& kernel) {
     auto sysfs = std::make_shared<MemoryTree>();
     for (const sim::Device& device : kernel->devices) {
@@ -157,6 +164,9 @@ std::shared_ptr<MemoryTree> demo_sysfs(const std::shared_ptr<sim::Kernel>& kerne
         sysfs->add_link(join_path(infiniband_class, name), "../../" + directory);
         sysfs->add_link(directory + "/device", "../../../" + pci);
         sysfs->add_line(fmt::format("devices/pci0000:00/{}/numa_node", pci), std::to_string(index / 2 % 2));
+        sysfs->add_link(fmt::format("devices/pci0000:00/{}/driver", pci),
+                        fmt::format("../../../bus/pci/drivers/{}", driver_of(device.attributes)));
+        sysfs->add_line(fmt::format("bus/pci/drivers/{}/uevent", driver_of(device.attributes)), "");
         sysfs->add_line(directory + "/board_id", "SIMULATED");
         sysfs->add_line(directory + "/hca_type", "simulated");
         sysfs->add_writable(directory + "/node_desc", "demo " + name + '\n', accept_description);

@@ -1,4 +1,7 @@
+#include <sys/utsname.h>
+
 #include <filesystem>
+#include <fstream>
 
 #include "fs/host/directory_tree.hpp"
 #include "fs/host/host.hpp"
@@ -6,6 +9,45 @@
 #include "netlink/session.hpp"
 
 namespace rdmafs {
+namespace {
+
+bool is_core_loaded(const std::string& sysfs_root) {
+    return access((sysfs_root + "/module/ib_core").c_str(), F_OK) == 0 || access("/sys/module/ib_core", F_OK) == 0;
+}
+
+// Whether the kernel would load ib_core for whoever opens an RDMA socket.
+bool is_core_loadable() {
+    utsname kernel{};
+    uname(&kernel);
+    std::ifstream aliases(std::filesystem::path("/lib/modules") / std::data(kernel.release) / "modules.alias");
+    for (std::string line; std::getline(aliases, line);) {
+        if (line.ends_with(" ib_core")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void require_rdma_netlink() {
+    try {
+        netlink::connect_to_rdma();
+    } catch (const Error& error) {
+        throw Error(error.code(), std::string("this kernel offers no RDMA netlink (") + error.what() +
+                                      "); run `modprobe ib_core`, or use --demo for a simulated host");
+    }
+}
+
+// Opening a socket would load ib_core, which can spoil a restart of the drivers.
+netlink::Connector connector_that_loads_nothing(const std::string& sysfs_root) {
+    return [sysfs_root] {
+        if (!is_core_loaded(sysfs_root)) {
+            throw Error(EPROTONOSUPPORT, "ib_core is not loaded");
+        }
+        return netlink::connect_to_rdma();
+    };
+}
+
+}  // namespace
 
 Host kernel_host(const std::string& sysfs_root) {
     std::error_code failure;
@@ -14,16 +56,18 @@ Host kernel_host(const std::string& sysfs_root) {
         throw Error(ENOTDIR,
                     "sysfs=" + sysfs_root + " is not a directory; give the place where sysfs is mounted");
     }
-    try {
-        netlink::connect_to_rdma();  // also makes the kernel load ib_core, if it may
-    } catch (const Error& error) {
-        throw Error(error.code(), std::string("this kernel offers no RDMA netlink (") + error.what() +
-                                      "); run `modprobe ib_core`, or use --demo for a simulated host");
+    std::vector<std::string> warnings;
+    if (!is_core_loaded(root) && is_core_loadable()) {
+        warnings.emplace_back("ib_core is not loaded; devices will appear when their drivers are");
+    } else {
+        require_rdma_netlink();
     }
+    // A container may have RDMA netlink, and yet hide the modules.
+    const bool shows_core = !warnings.empty() || is_core_loaded(root);
     return {
         .is_this_machine = true,
         .description = "kernel",
-        .rdma = netlink::connect_to_rdma,
+        .rdma = shows_core ? connector_that_loads_nothing(root) : netlink::connect_to_rdma,
         .interfaces =
             [] {
                 netlink::Session routing(netlink::connect_to_routing);
@@ -32,6 +76,7 @@ Host kernel_host(const std::string& sysfs_root) {
         .sysfs = std::make_shared<DirectoryTree>(root, std::string(infiniband_class)),
         .proc = std::make_shared<DirectoryTree>("/proc"),
         .sysfs_mount = root,
+        .warnings = warnings,
     };
 }
 

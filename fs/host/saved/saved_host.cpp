@@ -3,6 +3,7 @@
 
 #include "fs/host/host.hpp"
 #include "fs/host/memory_tree.hpp"
+#include "fs/host/saved/saved_interfaces.hpp"
 #include "fs/host/saved/saved_netlink.hpp"
 #include "fs/host/saved/saved_tree.hpp"
 #include "netlink/posix/error.hpp"
@@ -77,7 +78,7 @@ Host saved_host(const std::string& directory, Audience audience) {
         return {.live = false,
                 .description = "demo: the sysfs tree saved in " + given + ", not this machine",
                 .rdma = saved_netlink(names),
-                .interfaces = [] { return std::vector<Interface>(); },
+                .interfaces = [tree, place] { return saved_interfaces(*tree, place); },
                 .sysfs = tree,
                 .proc = std::make_shared<MemoryTree>(),
                 .class_directory = place,

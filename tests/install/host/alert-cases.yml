@@ -144,3 +144,39 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: node, instance: n1, device: gone}
             exp_annotations: {summary: "gone on n1 is gone, or rdmafs is not mounted"}
+
+  - name: a virtual function that is down, flaps or has gone never fires; its physical function does
+    interval: 1m
+    input_series:
+      - series: up{job="node", instance="n1"}
+        values: 1x29
+      - series: rdma_port_up{instance="n1", device="pf", port="1"}
+        values: 1x9 0x19
+      - series: rdma_port_info{instance="n1", device="pf", port="1", role="pf"}
+        values: 1x29
+      - series: rdma_port_up{instance="n1", device="idle", port="1"}
+        values: 1 0 1 0 1 0 1 0x22
+      - series: rdma_port_info{instance="n1", device="idle", port="1", role="vf"}
+        values: 1x29
+      - series: rdma_device_readable{job="node", instance="n1", device="gone"}
+        values: 1x4 stale
+      - series: rdma_device_info{job="node", instance="n1", device="gone", role="vf"}
+        values: 1x4 stale
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: RdmaLinkDown
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: n1, device: pf, port: "1"}
+            exp_annotations: {summary: pf port 1 on n1 is down}
+      - {eval_time: 25m, alertname: RdmaLinkFlapping}
+      - {eval_time: 25m, alertname: RdmaDeviceMissing}
+
+  - name: a 25 Gb/s port that comes back from a made-up 40 does not fire
+    interval: 1m
+    input_series:
+      - series: rdma_port_rate_bytes_per_second{instance="n1", device="mlx5_0", port="1"}
+        values: 3125000000x9 5000000000x9 3125000000x19
+      - series: rdma_port_up{instance="n1", device="mlx5_0", port="1"}
+        values: 1x9 0x9 1x19
+    alert_rule_test:
+      - {eval_time: 35m, alertname: RdmaLinkRateDropped}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "formatters/rows/counters.hpp"
+#include "formatters/rows/links.hpp"
+#include "netlink/statistics.hpp"
+
+namespace rdmafs {
+
+struct PortMode {
+    PortNumber port{};
+    CounterMode mode;
+};
+
+struct DeviceMetrics {
+    Adapter adapter;
+    bool readable = true;  // every query was answered
+    std::vector<Link> links;
+    std::vector<CounterSet> counters;
+    std::vector<PortMode> modes;
+    Counters resources;
+    std::optional<Guid> node_guid;
+};
+
+}  // namespace rdmafs

@@ -1,0 +1,8 @@
+add_library(rdmafs-drivers STATIC
+  catalogue.cpp
+  drivers.cpp
+  guess.cpp
+  name_table.cpp
+  traffic.cpp
+)
+target_link_libraries(rdmafs-drivers PUBLIC rdmafs-formatters)

@@ -1,0 +1,29 @@
+#include "fs/host/saved/saved_interfaces.hpp"
+
+#include <map>
+
+namespace rdmafs {
+
+std::vector<Interface> saved_interfaces(const FileTree& sysfs, const std::string& class_directory) {
+    std::map<std::string, std::string> directories;
+    const auto add_all_in = [&](const std::string& directory) {
+        for (const FileInfo& file : sysfs.try_list(directory)) {
+            directories.emplace(file.name, join_path(directory, file.name));
+        }
+    };
+    for (const FileInfo& device : sysfs.try_list(class_directory)) {
+        add_all_in(join_path(class_directory, device.name) + "/device/net");
+    }
+    add_all_in("class/net");
+
+    std::vector<Interface> interfaces;
+    interfaces.reserve(directories.size());
+    for (const auto& [name, directory] : directories) {
+        interfaces.push_back({.index = InterfaceIndex{static_cast<std::uint32_t>(interfaces.size()) + 1},
+                              .name = name,
+                              .port_name = sysfs.try_word(directory + "/phys_port_name")});
+    }
+    return interfaces;
+}
+
+}  // namespace rdmafs

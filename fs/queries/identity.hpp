@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "formatters/rows/links.hpp"
+#include "fs/drivers/drivers.hpp"
+#include "fs/queries/sysfs.hpp"
+
+namespace rdmafs::query {
+
+// What a device is, and where in the machine. Sysfs knows this without asking the hardware.
+struct Identity {
+    struct Answer {
+        Role role = Role::pf;  // sysfs does not mark management devices
+        const drivers::Driver* driver = nullptr;
+        std::optional<std::string> bound_driver;
+        std::optional<std::string> board;
+        std::optional<std::string> pci_address;
+        std::optional<std::string> function_directory;  // of that PCI function, from the root of sysfs
+        std::optional<std::string> physical_function;   // of a virtual one, as a PCI address
+        std::optional<std::string> lower_interface;     // of Soft-RoCE
+        std::optional<std::uint64_t> numa_node;
+        std::multimap<PortNumber, std::string> netdevs;  // those of the same function
+        bool lost_its_ports = false;                     // as after a firmware fault
+        bool shows_counters = false;                     // sysfs hides them from other network namespaces
+    };
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::structure;
+    DeviceKey device;
+    auto operator<=>(const Identity&) const = default;
+    static std::string topic() { return "identity"; }
+    Answer run(HostAccess& host) const;
+};
+
+}  // namespace rdmafs::query

@@ -1,0 +1,144 @@
+#include "fs/reports/adapters.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "fs/reports/facts.hpp"
+
+namespace rdmafs::report {
+namespace {
+
+// Sysfs does not mark a management device. In a saved tree, one is known by the name that its makers give
+// it, and by having the PCI function of another device.
+bool is_saved_management_device(Request& request, const Device& device) {
+    if (request.context.host.live || !device.name.starts_with("smi")) {
+        return false;
+    }
+    const auto& address = request.ask(query::Identity{device}).pci_address;
+    bool shares_function = !address;
+    request.each(devices(request), [&](const Device& other) {
+        shares_function |= &other != &device && request.ask(query::Identity{other}).pci_address == address;
+    });
+    return shares_function;
+}
+
+// The kernel names a switch's ports p0 for an uplink, and pf0, pf0vf3, pf0sf7 or c1pf0 for representors.
+bool names_representor(const Interface& interface) {
+    return interface.port_name && interface.port_name->find("pf") != std::string::npos;
+}
+
+bool names_uplink(const Interface& interface) {
+    return interface.port_name && interface.port_name->starts_with('p') && !names_representor(interface);
+}
+
+// An Ethernet adapter with real ports has two at most.
+bool is_switchdev(Request& request, const Device& device, std::size_t port_count) {
+    if (port_count < 2 || sysfs_value(request, device, "ports/1/link_layer") != "Ethernet") {
+        return false;
+    }
+    const query::Identity::Answer& identity = request.ask(query::Identity{device});
+    if (port_count > 2 && drivers::traits_of(*identity.driver).has_representors) {
+        return true;
+    }
+    std::set<std::string_view> own;
+    for (const auto& [port, name] : identity.netdevs) {
+        own.insert(name);
+    }
+    return std::ranges::any_of(interfaces(request), [&](const Interface& interface) {
+        return names_representor(interface) && own.contains(interface.name);
+    });
+}
+
+// Asking a port for its interface is a firmware command, so the two usual places are tried first.
+PortNumber find_uplink(Request& request, const Device& device, const std::vector<PortNumber>& all) {
+    std::set<std::string_view> uplinks;
+    for (const Interface& interface : interfaces(request)) {
+        if (names_uplink(interface)) {
+            uplinks.insert(interface.name);
+        }
+    }
+    std::optional<PortNumber> found;
+    const auto consider = [&](PortNumber port) {
+        const auto& netdev = request.ask(query::PortAttributes{device, port}).netdev;
+        const std::string_view name = netdev ? *netdev : sysfs_value(request, device, port_path(port, "gid_attrs/ndevs/0"));
+        found = !found && uplinks.contains(name) ? port : found;
+    };
+    for (const std::vector<PortNumber>& candidates : {std::vector{all.front(), all.back()}, all}) {
+        if (!found && !uplinks.empty()) {
+            request.each(candidates, consider);
+        }
+    }
+    return found.value_or(all.front());
+}
+
+std::optional<std::string> driver_name(const query::Identity::Answer& identity) {
+    const std::string_view listed = drivers::traits_of(*identity.driver).name;
+    return identity.bound_driver || listed.empty() ? identity.bound_driver : std::string(listed);
+}
+
+// A PCI address stands for a physical function that has no RDMA device in the tree.
+std::optional<std::string> parent_of(Request& request, const Adapter& adapter,
+                                     const std::map<std::string, std::string>& physical_functions) {
+    const Device& device = *adapter.device;
+    const query::Identity::Answer& identity = request.ask(query::Identity{device});
+    if (adapter.role == Role::software) {
+        return identity.lower_interface || !device.ports || device.ports->empty()
+                   ? identity.lower_interface
+                   : request.ask(query::PortAttributes{device, device.ports->front()}).netdev;
+    }
+    const auto& address = adapter.role == Role::vf ? identity.physical_function : identity.pci_address;
+    if (device.parent_name || adapter.role == Role::pf || !address) {
+        return device.parent_name;
+    }
+    const auto parent = physical_functions.find(*address);
+    return parent != physical_functions.end() ? parent->second : *address;
+}
+
+}  // namespace
+
+Role role_of(Request& request, const Device& device) {
+    return device.type == DeviceType::smi || is_saved_management_device(request, device)
+               ? Role::smi
+               : request.ask(query::Identity{device}).role;
+}
+
+PortRoles port_roles(Request& request, const Device& device) {
+    PortRoles roles{role_of(request, device)};
+    if (const std::vector<PortNumber> all = ports(request, device); is_switchdev(request, device, all.size())) {
+        roles.uplink = find_uplink(request, device, all);
+    }
+    return roles;
+}
+
+Adapter adapter(Request& request, const Device& device) {
+    Adapter found{&device};
+    request.attempt_each(
+        [&] {
+            found.firmware = device.firmware ? device.firmware : sysfs_word(request, device, "fw_ver");
+        },
+        [&] {
+            const query::Identity::Answer& identity = request.ask(query::Identity{device});
+            found.driver = driver_name(identity);
+            found.board = identity.board;
+            found.role = role_of(request, device);
+            found.ports = identity.lost_its_ports ? 0 : ports(request, device).size();
+        });
+    return found;
+}
+
+std::vector<Adapter> adapters(Request& request) {
+    std::vector<Adapter> found;
+    std::map<std::string, std::string> physical_functions;
+    request.each(devices(request), [&](const Device& device) {
+        if (found.emplace_back(adapter(request, device)).role == Role::pf) {
+            physical_functions.emplace(request.ask(query::Identity{device}).pci_address.value_or(""), device.name);
+        }
+    });
+    request.each(std::span(found), [&](Adapter& each) {
+        each.firmware = each.firmware == "" ? std::nullopt : each.firmware;
+        request.attempt([&] { each.parent = parent_of(request, each, physical_functions); });
+    });
+    return found;
+}
+
+}  // namespace rdmafs::report
