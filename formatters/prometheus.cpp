@@ -1,21 +1,11 @@
 #include "formatters/prometheus.hpp"
 
-#include <fmt/format.h>
-
-#include <map>
-
 #include "formatters/addresses.hpp"
-#include "formatters/escape.hpp"
-#include "formatters/numbers.hpp"
+#include "formatters/exposition.hpp"
 #include "formatters/values.hpp"
 
 namespace rdmafs::text {
 namespace {
-
-struct Metric {
-    std::string_view name;  // a counter if it ends in _total, otherwise a gauge
-    std::string_view help;
-};
 
 constexpr Metric device_info{"rdma_device_info", "The device's identity, in labels."};
 constexpr Metric device_readable{"rdma_device_readable", "1 if every query of the device was answered."};
@@ -32,68 +22,11 @@ constexpr Metric statistic{"rdma_stat_total", "Each counter, in the hardware's o
 constexpr Metric level{"rdma_stat_level", "Each of the hardware's values that can also fall."};
 constexpr Metric errors{"rdma_errors_total", "Each counter that counts errors."};
 constexpr Metric saturated{"rdma_stat_saturated", "1 if the counter has stopped at its largest value."};
+constexpr Metric error_rise{"rdma_error_rise", "The growth within the window of each error counter that is not zero."};
+constexpr Metric node_status{"rdma_health_status", "The verdict: 0 ok, 1 warning, 2 critical, 3 unknown."};
+constexpr Metric node_finding{"rdma_health_finding", "1 for each finding, with its check and severity in labels."};
 constexpr Metric resources{"rdma_resources", "Objects of each kind on the device."};
 constexpr Metric statistics_mode{"rdma_port_stat_mode", "How QPs are bound to counters, in the mode label."};
-
-class Labels {
-public:
-    explicit Labels(const Device& device) {
-        text_ = "device=";
-        append_label_value(text_, device.name);
-    }
-
-    [[nodiscard]] Labels with(std::string_view name, const std::optional<std::string>& value) const {
-        Labels more = *this;
-        if (value) {
-            more.text_.append(",").append(name).append("=");
-            append_label_value(more.text_, *value);
-        }
-        return more;
-    }
-
-    template <Named Enum>
-    [[nodiscard]] Labels with(std::string_view name, std::optional<Enum> value) const {
-        return value ? with(name, name_or_number(*value)) : *this;
-    }
-
-    [[nodiscard]] Labels on(std::optional<PortNumber> port) const {
-        return port ? with("port", std::to_string(raw(*port))) : *this;
-    }
-
-    [[nodiscard]] const std::string& text() const { return text_; }
-
-private:
-    std::string text_;
-};
-
-// The format wants each metric's series together, whichever device they come from.
-class Exposition {
-public:
-    void add(const Metric& metric, const Labels& labels, std::optional<std::uint64_t> value) {
-        if (!value) {
-            return;
-        }
-        std::string& family = families_[metric.name];
-        if (family.empty()) {
-            family = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", metric.name, metric.help,
-                                 metric.name.ends_with("_total") ? "counter" : "gauge");
-        }
-        family.append(metric.name).append("{").append(labels.text()).append("} ");
-        append_number(family, *value);
-        family += '\n';
-    }
-
-    [[nodiscard]] std::string finish() const {
-        std::string out;
-        for (const auto& entry : families_) {
-            out += entry.second;
-        }
-        return out;
-    }
-
-private:
-    std::map<std::string_view, std::string> families_;
-};
 
 void add_link(Exposition& out, const Link& link) {
     constexpr double bytes_per_gigabit = 1e9 / 8;
@@ -120,6 +53,9 @@ void add_counters(Exposition& out, const CounterSet& set) {
         if (reading.error) {
             out.add(errors, labels, reading.value);
         }
+        if (reading.error && reading.value != 0U) {
+            out.add(error_rise, labels.with("kind", reading.error), reading.rise);
+        }
         out.add(saturated, labels, reading.saturated);
     }
     out.add(received_bytes, owner, set.traffic.received_bytes);
@@ -128,11 +64,25 @@ void add_counters(Exposition& out, const CounterSet& set) {
     out.add(sent_packets, owner, set.traffic.sent_packets);
 }
 
+void add_verdict(Exposition& out, const Verdict& verdict) {
+    out.add(node_status, {}, raw(verdict.status));
+    for (const Finding& finding : verdict.findings) {
+        const Labels labels = Labels().with("device", finding.device).on(finding.port).with("check", finding.check);
+        // Several expectations of the whole node can fail at once, and differ in nothing else.
+        out.add(node_finding,
+                labels.with("severity", std::optional(finding.severity))
+                    .with("counter", finding.is_counter ? std::optional(finding.check) : std::nullopt)
+                    .with("expected", finding.device ? std::nullopt : std::optional(finding.expected)),
+                1);
+    }
+}
+
 }  // namespace
 
-std::string prometheus_metrics(const std::vector<DeviceMetrics>& devices) {
+std::string prometheus_metrics(const Metrics& all) {
     Exposition out;
-    for (const DeviceMetrics& metrics : devices) {
+    add_verdict(out, all.verdict);
+    for (const DeviceMetrics& metrics : all.devices) {
         const Adapter& adapter = metrics.adapter;
         const Device& device = *adapter.device;
         const Labels labels(device);

@@ -5,6 +5,6 @@
 namespace rdmafs::text {
 
 // The text exposition format. What is unknown has no series, and no label names a QP or a process.
-std::string prometheus_metrics(const std::vector<DeviceMetrics>& devices);
+std::string prometheus_metrics(const Metrics& all);
 
 }  // namespace rdmafs::text

@@ -1,14 +1,11 @@
 #include "formatters/report_tables.hpp"
 
 #include "formatters/addresses.hpp"
+#include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
 
 namespace rdmafs::text {
 namespace {
-
-template <auto Member>
-constexpr auto member = [](const auto& row) -> Cell { return row.*Member; };
-constexpr auto device_name = [](const auto& row) -> Cell { return row.device->name; };
 
 struct GidRow {
     const PortGids& port;
@@ -58,6 +55,10 @@ Cell is_saturated(const CounterRow& row) {
         return {};
     }
     return row.reading->saturated.value_or(false) ? "yes" : "no";
+}
+
+std::string_view event_name(Event::Kind kind) {
+    return nth_name({"added", "removed", "renamed", "state", "rate", "flap", "lost", "finding", "cleared", "errors"}, raw(kind));
 }
 
 }  // namespace
@@ -132,6 +133,8 @@ std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
     Columns<CounterRow> columns = counter_columns();
     columns.push_back({"SATURATED", is_saturated});
     columns.push_back({"KIND", of_reading<&Reading::error>});
+    columns.push_back({"RISE", of_reading<&Reading::rise>});
+    columns.push_back({"LAST_RISE", of_reading<&Reading::last_rise>});
     Table table(format, columns);
     for (const CounterSet& set : sets) {
         for (const Reading& reading : set.readings) {
@@ -158,22 +161,36 @@ std::string traffic_table(Format format, const std::vector<Traffic>& ports) {
         {"TX_BYTES_PER_S", [](const Traffic& row) -> Cell { return row.rates.sent_bytes_per_second; }},
         {"INTERVAL_S",
          [](const Traffic& row) { return row.rates.interval ? Cell(row.rates.interval->count()) : Cell(); }},
+        {"RX_PACKETS_PER_S", [](const Traffic& row) -> Cell { return row.rates.received_packets_per_second; }},
+        {"TX_PACKETS_PER_S", [](const Traffic& row) -> Cell { return row.rates.sent_packets_per_second; }},
     };
     return render(format, columns, ports);
 }
 
+std::string health_table(Format format, const Verdict& verdict) {
+    const Columns<Finding> columns{
+        {"SEVERITY", member<&Finding::severity>}, {"DEV", member<&Finding::device>},
+        {"PORT", member<&Finding::port>},         {"CHECK", member<&Finding::check>},
+        {"FOUND", member<&Finding::found>},       {"EXPECTED", member<&Finding::expected>},
+        {"SINCE", member<&Finding::since>},
+    };
+    return render(format, columns, verdict.findings);
+}
+
 std::string events_table(Format format, const std::vector<Event>& events) {
     const Columns<Event> columns{
-        {"TIME", [](const Event& row) -> Cell { return utc_time(row.time); }},
+        {"TIME", member<&Event::time>},
         {"DEV", member<&Event::device>},
         {"PORT", member<&Event::port>},
-        {"EVENT",
-         [](const Event& row) -> Cell {
-             return nth_name({"added", "removed", "renamed", "state", "rate", "flap", "lost"}, raw(row.kind));
-         }},
+        {"EVENT", [](const Event& row) -> Cell { return event_name(row.kind); }},
         {"DETAIL", member<&Event::detail>},
     };
     return render(format, columns, events);
+}
+
+std::string event_fields(const Event& event) {
+    return (event.device ? field(*event.device) : "-") + ' ' + (event.port ? std::to_string(raw(*event.port)) : "-") +
+           ' ' + std::string(event_name(event.kind)) + ' ' + (event.detail ? field(*event.detail) : "-");
 }
 
 std::string gaps_table(Format format, const std::vector<Gap>& gaps) {

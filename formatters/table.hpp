@@ -9,6 +9,7 @@
 
 #include "formatters/grid.hpp"
 #include "formatters/names.hpp"
+#include "formatters/numbers.hpp"
 
 namespace rdmafs::text {
 
@@ -25,6 +26,7 @@ public:
     Cell(std::string_view text) : value_(text) {}
     Cell(const char* text) : value_(std::string_view(text)) {}
     Cell(const std::string& text) : value_(std::string_view(text)) {}
+    Cell(std::chrono::system_clock::time_point time) : value_(utc_time(time)) {}
     Cell(std::string&& text) : value_(std::move(text)) {}
 
     template <std::unsigned_integral Number>
@@ -61,6 +63,11 @@ struct Column {
 
 template <class Row>
 using Columns = std::vector<Column<Row>>;
+
+// The cells that most columns are.
+template <auto Member>
+constexpr auto member = [](const auto& row) -> Cell { return row.*Member; };
+constexpr auto device_name = [](const auto& row) -> Cell { return row.device->name; };
 
 class TableWriter {
 public:

@@ -2,6 +2,7 @@ add_library(rdmafs-programs STATIC
   common/background.cpp
   common/command_line.cpp
   common/durations.cpp
+  common/health_options.cpp
   common/keeper.cpp
   common/open_host.cpp
   common/options.cpp

@@ -26,7 +26,7 @@ enum class Guid : std::uint64_t {};
 enum class NodeType : std::uint8_t { ca = 1, ib_switch = 2, rnic = 4 };
 enum class DeviceType : std::uint8_t { smi = 1 };
 enum class NameAssignType : std::uint8_t {};
-enum class NetnsMode : std::uint8_t { shared = 1 };
+enum class NetnsMode : std::uint8_t { exclusive = 0, shared = 1 };
 enum class Switch : std::uint8_t { off = 0, on = 1 };
 enum class PortState : std::uint8_t { down = 1, init = 2, armed = 3, active = 4, active_defer = 5 };
 enum class PhysicalState : std::uint8_t { polling = 2, link_up = 5 };

@@ -15,6 +15,7 @@ struct DeviceNotice {
     Kind kind = Kind::lost;
     std::string name;
     std::string old_name;
+    std::string path;  // in sysfs, with a slash in front
 };
 
 namespace netlink {

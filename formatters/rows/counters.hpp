@@ -27,6 +27,8 @@ struct Reading {
     bool exists = true;                  // false if the hardware says that it has no such counter
     std::optional<std::uint64_t> value;  // absent too if the file failed, or held no number
     std::optional<bool> saturated;       // absent if it cannot be
+    std::optional<std::uint64_t> rise;   // within the window; absent until there are two samples
+    std::optional<std::chrono::system_clock::time_point> last_rise;
 };
 
 using Readings = std::vector<Reading>;
@@ -55,6 +57,8 @@ struct TrafficRates {
     std::optional<std::uint64_t> received_bytes_per_second;
     std::optional<std::uint64_t> sent_bytes_per_second;
     std::optional<std::chrono::duration<double>> interval;
+    std::optional<std::uint64_t> received_packets_per_second;
+    std::optional<std::uint64_t> sent_packets_per_second;
 };
 
 struct Traffic {

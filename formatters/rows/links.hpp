@@ -15,6 +15,10 @@ constexpr std::string_view name_of(Role role) {
     return std::array{"pf", "vf", "sf", "smi", "software", "representor"}.at(raw(role));
 }
 
+constexpr bool is_active(std::optional<PortState> state) {
+    return state == PortState::active || state == PortState::active_defer;
+}
+
 struct Adapter {
     const Device* device = nullptr;
     std::optional<Role> role;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formatters/rows/counters.hpp"
+#include "formatters/rows/health.hpp"
 #include "formatters/rows/links.hpp"
 #include "netlink/statistics.hpp"
 
@@ -19,6 +20,11 @@ struct DeviceMetrics {
     std::vector<PortMode> modes;
     Counters resources;
     std::optional<Guid> node_guid;
+};
+
+struct Metrics {
+    std::vector<DeviceMetrics> devices;
+    Verdict verdict;
 };
 
 }  // namespace rdmafs

@@ -121,6 +121,7 @@ public:
     }
 
     using RequestState::failures;
+    using RequestState::serial;
 
     // An error is never shown as nothing.
     void fail_unless(bool something_was_read) const {

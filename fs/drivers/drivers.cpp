@@ -85,6 +85,7 @@ const Traits& traits_of(const Driver& driver) {
 Meaning meaning_of(const Driver& driver, CounterSource source, std::string_view name) {
     const Meaning* listed = source == CounterSource::pma ? pma_counters().find(name) : listed_by(driver, name);
     Meaning meaning = listed != nullptr ? *listed : unlisted_meaning(name);
+    meaning.source = source;
     if (source == CounterSource::pma) {
         meaning.saturates = !driver.pma_wraps;
         if (listed == nullptr && !name.ends_with("_64")) {

@@ -40,6 +40,7 @@ struct Meaning {
     unsigned bits = 64;
     bool saturates = false;  // it stops at its largest value, where others wrap
     Symptom symptom = Symptom::none;
+    CounterSource source = CounterSource::driver;
 };
 
 Meaning meaning_of(const Driver& driver, CounterSource source, std::string_view name);

@@ -39,7 +39,7 @@ void reply_with_text(fuse_req_t call, std::string_view text, std::size_t size, s
 
 Filesystem::Filesystem(Engine& engine, SessionMemory& memory, UniqueFd connection)
     : engine_(engine),
-      metadata_(engine.settings),
+      metadata_(engine.settings, engine.history.event_log),
       nodes_(engine.session),
       files_(engine, memory, {}),
       session_(adopt_connection(std::move(connection), operations(), this)),
@@ -167,6 +167,9 @@ Snapshot Filesystem::take_snapshot(Request& request, KnownNode& known) {
         children.insert(children.begin(), {{.name = "."}, {.name = ".."}});
         return {.children = std::make_shared<const std::vector<tree::Node>>(std::move(children))};
     }
+    if (node.declaration->kind == Kind::log) {
+        throw Error(ESTALE, "the log has been rotated twice");
+    }
     Text text = node.declaration->show(request, node.location);
     known.last_size = text->size();
     return {std::move(text)};
@@ -202,12 +205,12 @@ void Filesystem::open(fuse_req_t call, NodeId id, fuse_file_info info) {
             tree::authorise_opening(request, known.node);
         }
         Snapshot snapshot;
-        if (access != O_WRONLY) {
+        if (access != O_WRONLY && declaration.kind != Kind::log) {
             snapshot = declaration.kind == Kind::value ? peek_at_value(request, known)
                        : kept && *kept                 ? *kept
                                                        : take_snapshot(request, known);
         }
-        if (!kept && detours_.begin(known, request.caller, snapshot, engine_.environment.now())) {
+        if (!kept && declaration.kind != Kind::log && detours_.begin(known, request.caller, snapshot, engine_.environment.now())) {
             throw Error(ESTALE, "the inode shows another snapshot");
         }
         if (declaration.kind == Kind::value
@@ -259,8 +262,23 @@ const Snapshot* Filesystem::snapshot_to_read(Request& request, NodeId id, std::u
     return &file->snapshot;
 }
 
+// A log is known by its id alone, so that a reader can carry on after a restart.
+bool Filesystem::reply_from_log(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset) const {
+    const EventLog& log = engine_.history.event_log;
+    for (std::uint64_t age = 0; age <= std::min<std::uint64_t>(raw(log.newest()), 1); ++age) {
+        if (const EventLog::Generation generation{raw(log.newest()) - age}; id == NodeTable::id_of(generation)) {
+            reply_with_text(call, log.text(generation), size, offset);
+            return true;
+        }
+    }
+    return false;
+}
+
 void Filesystem::read(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset, Handle handle) {
     calls_.serve(call, [=, this](Request& request) {
+        if (reply_from_log(call, id, size, offset)) {
+            return;
+        }
         const Snapshot* snapshot = snapshot_to_read(request, id, offset, handle);
         if (snapshot == nullptr || offset >= snapshot->size()) {
             fuse_reply_buf(call, nullptr, 0);
@@ -277,6 +295,9 @@ void Filesystem::read(fuse_req_t call, NodeId id, std::size_t size, std::uint64_
 void Filesystem::read_pages(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset,
                             Handle handle) {
     calls_.serve(call, [=, this](Request& request) {
+        if (reply_from_log(call, id, size, offset)) {
+            return;
+        }
         const KnownNode& known = nodes_.find(request, id);
         OpenFile* file = files_.find(handle);
         const auto agrees = [&](const OpenFile* other) {

@@ -33,6 +33,7 @@ private:
     void drop_cached_size(KnownNode& known) const;
     const Snapshot* snapshot_to_read(Request& request, NodeId id, std::uint64_t offset, Handle handle);
     [[nodiscard]] bool is_still_good(const OpenFile& file, tree::Kind kind) const;
+    bool reply_from_log(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset) const;
     void reply_with_children(fuse_req_t call, NodeId id, const std::vector<tree::Node>& children,
                              std::size_t size, std::uint64_t offset);
 

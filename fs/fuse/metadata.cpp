@@ -29,8 +29,8 @@ std::uint64_t last_size_or_page(const KnownNode& known) {
 
 }  // namespace
 
-Metadata::Metadata(const Settings& settings)
-    : settings_(settings), owner_(geteuid()), group_(getegid()), started_(wall_clock()) {}
+Metadata::Metadata(const Settings& settings, const EventLog& log)
+    : settings_(settings), log_(log), owner_(geteuid()), group_(getegid()), started_(wall_clock()) {}
 
 fuse_entry_param Metadata::of_named(KnownNode& known, const OpenFile* file) const {
     const bool table = known.node.declaration->kind == Kind::table;
@@ -59,11 +59,15 @@ fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
     const Kind kind = node.declaration->kind;
     const bool regular = type_of(kind) == S_IFREG;
     known.told_size = regular ? size : 0;
+    if (kind == Kind::log) {
+        known.told_size = log_.text(node.location.generation).size();
+        known.told_time = log_.changed(node.location.generation);
+    }
 
     fuse_entry_param entry{};
     entry.ino = raw(known.id);
     entry.entry_timeout = known.id == NodeTable::original_of(known.id) ? seconds_valid(node.lifetime) : 0;
-    entry.attr_timeout = kind == Kind::table ? 0
+    entry.attr_timeout = kind == Kind::table || kind == Kind::log ? 0
                                              : seconds_valid(kind == Kind::value ? tree::Lifetime::structural
                                                                                  : tree::Lifetime::fixed);
     struct stat& status = entry.attr;

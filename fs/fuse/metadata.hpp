@@ -12,7 +12,7 @@ namespace rdmafs::fuse {
 // it last had. Below, `file` is the inode's newest opening, if it has one.
 class Metadata {
 public:
-    explicit Metadata(const Settings& settings);
+    Metadata(const Settings& settings, const EventLog& log);
 
     // For a reply to a lookup or a stat. The time is the present, or rsync would skip what has changed.
     [[nodiscard]] fuse_entry_param of_named(KnownNode& known, const OpenFile* file) const;
@@ -30,6 +30,7 @@ private:
     [[nodiscard]] double seconds_valid(tree::Lifetime lifetime) const;
 
     const Settings& settings_;
+    const EventLog& log_;
     uid_t owner_;
     gid_t group_;
     std::timespec started_{};

@@ -19,7 +19,15 @@ std::uint64_t scope_of(NodeId id) {
 
 }  // namespace
 
+// Not by name, which a rotation changes.
+NodeId NodeTable::id_of(EventLog::Generation log) {
+    return NodeId{no_device << hash_bits | raw(log)};
+}
+
 NodeId NodeTable::id_of(NodeId parent, const tree::Node& node) {
+    if (node.declaration->kind == tree::Kind::log) {
+        return id_of(node.location.generation);
+    }
     std::uint64_t hash = raw(parent) * 4 + raw(node.declaration->kind);
     const auto mix = [&hash](std::uint64_t value) {
         hash = (hash ^ value) * 0x9e3779b97f4a7c15U;

@@ -7,7 +7,7 @@
 
 namespace rdmafs::fuse {
 
-// A hash of the node's path, with the device's index in location of its name. So an id means the same to
+// A hash of the node's path, with the device's index in place of its name. So an id means the same to
 // every serving process, follows a rename, and never passes to another device.
 //
 // The kernel makes an inode for each id. A file that needs more than one has aliases; see Detours.
@@ -30,6 +30,7 @@ public:
     explicit NodeTable(SessionCounts& counts) : counts_(counts) {}
 
     static NodeId id_of(NodeId parent, const tree::Node& node);
+    static NodeId id_of(EventLog::Generation log);
 
     static constexpr std::uint64_t aliases = 1023;
     static NodeId alias_of(NodeId id, std::uint64_t number);  // the numbers wrap around

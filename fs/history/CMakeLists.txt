@@ -1,5 +1,9 @@
 add_library(rdmafs-history STATIC
+  findings.cpp
+  growth.cpp
   history.cpp
+  port_changes.cpp
+  samples.cpp
   traffic_meter.cpp
 )
 target_link_libraries(rdmafs-history PUBLIC rdmafs-queries PRIVATE fmt::fmt)

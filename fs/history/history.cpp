@@ -6,7 +6,7 @@
 
 #include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
-#include "fs/history/shared_memory.hpp"
+#include "formatters/report_tables.hpp"
 
 namespace rdmafs {
 namespace {
@@ -24,16 +24,12 @@ struct EventRecord {
     std::optional<PortNumber> port;
     Event::Kind kind{};
     FixedText<64> device{};
-    FixedText<132> detail{};  // room for two device names
+    FixedText<256> detail{};
 };
 
 std::string with_count(const LogRecord& record) {
     return record.times == 1 ? std::string(record.message.view())
                              : fmt::format("{} ({} times)", record.message.view(), record.times);
-}
-
-std::optional<std::string> unless_empty(std::string_view text) {
-    return text.empty() ? std::nullopt : std::optional<std::string>(text);
 }
 
 }  // namespace
@@ -46,7 +42,7 @@ struct History::Memory {
 
 History::History(Sink sink) : sink(std::move(sink)), memory_(map_shared<Memory>()) {}
 
-void History::log(Severity severity, std::string_view message) {
+void History::log(LogLevel level, std::string_view message) {
     LogRecord record{.time = std::chrono::system_clock::now(), .times = 1};
     record.message.assign(text::printable(message));
     if (LogRecord* last = memory_->log.newest();
@@ -58,7 +54,7 @@ void History::log(Severity severity, std::string_view message) {
     }
     // A sink cannot rewrite its last line, so it hears of the 2nd, 4th, 8th... repeat.
     if (sink && std::has_single_bit(record.times)) {
-        sink(severity, with_count(record));
+        sink(level, with_count(record));
     }
 }
 
@@ -71,6 +67,14 @@ std::string History::log_text() const {
 }
 
 void History::record(const Event& event) {
+    remember(event);
+    if (sink) {
+        sink(LogLevel::notice, "event: " + text::event_fields(event));
+    }
+}
+
+void History::remember(const Event& event) {
+    event_log.append(text::utc_time(event.time) + ' ' + text::event_fields(event) + '\n');
     EventRecord record{.time = event.time, .port = event.port, .kind = event.kind};
     record.device.assign(event.device.value_or(""));
     record.detail.assign(event.detail.value_or(""));
@@ -80,8 +84,8 @@ void History::record(const Event& event) {
 std::vector<Event> History::events() const {
     std::vector<Event> events;
     memory_->events.each([&](const EventRecord& record) {
-        events.push_back({record.time, unless_empty(record.device.view()), record.port, record.kind,
-                          unless_empty(record.detail.view())});
+        events.push_back({record.time, record.device.unless_empty(), record.port, record.kind,
+                          record.detail.unless_empty()});
     });
     return events;
 }

@@ -5,16 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "formatters/rows/events.hpp"
+#include "fs/history/event_log.hpp"
+#include "fs/history/findings.hpp"
+#include "fs/history/samples.hpp"
 
 namespace rdmafs {
 
-enum class Severity : std::uint8_t { notice, error };
+enum class LogLevel : std::uint8_t { notice, error };
 
-// The bounded histories behind daemon/log and events. Copies, also in forked children, share them.
+// All that is remembered, in bounded memory. Copies, also in forked children, share them.
 class History {
 public:
-    using Sink = std::function<void(Severity, const std::string& message)>;
+    using Sink = std::function<void(LogLevel, const std::string& message)>;
 
     static constexpr std::size_t max_log_lines = 1000;
     static constexpr std::size_t max_events = 4096;
@@ -22,10 +24,12 @@ public:
     explicit History(Sink sink = {});
 
     // A message that repeats the last one is folded into it.
-    void log(Severity severity, std::string_view message);
+    void log(LogLevel level, std::string_view message);
     [[nodiscard]] std::string log_text() const;
 
+    // The first also tells the sink.
     void record(const Event& event);
+    void remember(const Event& event);
     [[nodiscard]] std::vector<Event> events() const;
     [[nodiscard]] std::uint64_t events_recorded() const;
 
@@ -34,6 +38,10 @@ public:
 
     // Where messages go besides daemon/log. It may block, so the engine moves it to a worker.
     Sink sink;
+
+    EventLog event_log;
+    Samples samples;
+    Findings findings;
 
 private:
     struct Memory;

@@ -26,7 +26,8 @@ TrafficRates TrafficMeter::measure(PortId port, TimePoint taken, const TrafficTo
     // A counter that went down was reset or has wrapped. Only the samples since then can be compared.
     const auto fell = [](const Sample& before, const Sample& after) {
         return after.totals.received_bytes < before.totals.received_bytes ||
-               after.totals.sent_bytes < before.totals.sent_bytes;
+               after.totals.sent_bytes < before.totals.sent_bytes ||
+ after.totals.received_packets < before.totals.received_packets || after.totals.sent_packets < before.totals.sent_packets;
     };
     for (std::size_t after = samples.size() - 2; after > 0; --after) {
         if (fell(samples[after - 1], samples[after])) {
@@ -39,18 +40,19 @@ TrafficRates TrafficMeter::measure(PortId port, TimePoint taken, const TrafficTo
     const Sample& previous = samples[samples.size() - 2];
     const std::chrono::duration<double> interval = newest.taken - oldest.taken;
     const auto rate =
-        [&](std::optional<std::uint64_t> TrafficTotals::*bytes) -> std::optional<std::uint64_t> {
-        const auto from = oldest.totals.*bytes;
-        const auto to = newest.totals.*bytes;
-        if (!from || !to || to < previous.totals.*bytes) {
+        [&](std::optional<std::uint64_t> TrafficTotals::*total) -> std::optional<std::uint64_t> {
+        const auto from = oldest.totals.*total;
+        const auto to = newest.totals.*total;
+        if (!from || !to || to < previous.totals.*total) {
             return std::nullopt;
         }
         constexpr double largest = 1e19;
         return static_cast<std::uint64_t>(
             std::min(std::round(static_cast<double>(*to - *from) / interval.count()), largest));
     };
-    TrafficRates rates{rate(&TrafficTotals::received_bytes), rate(&TrafficTotals::sent_bytes)};
-    if (rates.received_bytes_per_second || rates.sent_bytes_per_second) {
+    TrafficRates rates{rate(&TrafficTotals::received_bytes), rate(&TrafficTotals::sent_bytes), std::nullopt,
+        rate(&TrafficTotals::received_packets), rate(&TrafficTotals::sent_packets)};
+    if (rates.received_bytes_per_second || rates.sent_bytes_per_second || rates.received_packets_per_second || rates.sent_packets_per_second) {
         rates.interval = interval;
     }
     return rates;

@@ -128,6 +128,11 @@ Identity::Answer read_identity(HostAccess& host, const std::string& directory) {
 
 }  // namespace
 
+FormerFunction::Answer FormerFunction::run(HostAccess& host) const {
+    const Files files = text::is_pci_address(last_component(directory)) ? host.files_in(directory) : Files();
+    return {!files.empty() && find_file(files, "physfn") == nullptr, find_file(files, "driver") != nullptr};
+}
+
 Identity::Answer Identity::run(HostAccess& host) const {
     return host.in_directory_of(device,
                                 [&](const std::string& directory) { return read_identity(host, directory); });

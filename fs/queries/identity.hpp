@@ -32,4 +32,18 @@ struct Identity {
     Answer run(HostAccess& host) const;
 };
 
+// What has become of the function of a device that has gone.
+struct FormerFunction {
+    struct Answer {
+        bool is_physical = false;
+        bool has_driver = false;
+    };
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::structure;
+    std::string directory;
+    auto operator<=>(const FormerFunction&) const = default;
+    [[nodiscard]] std::string topic() const { return directory; }
+    Answer run(HostAccess& host) const;
+};
+
 }  // namespace rdmafs::query

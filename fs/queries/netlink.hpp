@@ -16,6 +16,17 @@ struct Devices {
     static Answer run(HostAccess& host);
 };
 
+// It asks no driver, so it tells whether a device that fails is still there.
+struct DeviceName {
+    using Answer = std::string;
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::never;
+    DeviceKey subject;  // not `device`, whose share of the timeout may be spent
+    auto operator<=>(const DeviceName&) const = default;
+    [[nodiscard]] std::string topic() const { return subject.name + ": name"; }
+    Answer run(HostAccess& host) const { return netlink::query_device_name(host.rdma, subject.index); }
+};
+
 struct KernelFeatures {
     using Answer = Features;
     static constexpr const cache::Lane& lane = lanes::names;
@@ -43,13 +54,15 @@ struct Interfaces {
 };
 
 struct PortAttributes {
-    using Answer = Port;
+    struct Answer : Port {
+        TimePoint taken;
+    };
     static constexpr const cache::Lane& lane = lanes::attributes;
     DeviceKey device;
     PortNumber port;
     auto operator<=>(const PortAttributes&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "attributes"); }
-    Answer run(HostAccess& host) const { return netlink::query_port(host.rdma, {device.index, port}); }
+    Answer run(HostAccess& host) const { return {netlink::query_port(host.rdma, {device.index, port}), host.environment.now()}; }
 };
 
 struct ResourceSummary {

@@ -17,6 +17,22 @@ Reading reading_of(const std::string& name, CounterSource source, const drivers:
     return {.name = name, .source = source, .error = meaning.error, .gauge = meaning.gauge};
 }
 
+// Every reading of an error counter is a sample, whoever asked for it.
+void add_rise(Request& request, const Device& device, std::optional<PortNumber> port, Reading& reading,
+              const drivers::Meaning& meaning, TimePoint taken) {
+    if (!reading.error || !reading.value) {
+        return;
+    }
+    Engine& engine = request.context;
+    CounterPast& past = engine.history.samples.of(device, port, reading.name);
+    add_sample(past, meaning, *reading.value, taken, engine.settings.window);
+    reading.last_rise = past.last_rise;
+    // Reading a saved tree again is no second sample, unless it has changed.
+    if (engine.host.live ? past.compared : past.last_rise.has_value()) {
+        reading.rise = total_of(past.growth.within(engine.settings.window, engine.environment.now()));
+    }
+}
+
 // Drivers without a PMA write "N/A (no PMA)", or refuse. A private file in a saved tree is only unknown.
 bool says_no_such_counter(const Contents& file) {
     return file.refusal ? file.refusal->code() == EINVAL || file.refusal->code() == EOPNOTSUPP
@@ -24,7 +40,7 @@ bool says_no_such_counter(const Contents& file) {
 }
 
 // A counter that fails has no value. Only if all of them fail is that thrown.
-Timed<Readings> read_files(Request& request, const Device& device,
+Timed<Readings> read_files(Request& request, const Device& device, std::optional<PortNumber> port,
                            const std::vector<std::string>& directories, CounterSource source, Wanted wanted) {
     const drivers::Driver& driver = driver_of(request, device);
     Timed<Readings> sample;
@@ -51,6 +67,7 @@ Timed<Readings> read_files(Request& request, const Device& device,
             reading.exists = !says_no_such_counter(file.value);
             reading.value = text::parse_number(file.value.bytes);
             reading.saturated = reading.value ? drivers::is_saturated(meanings[at], *reading.value) : std::nullopt;
+            add_rise(request, device, port, reading, meanings[at], file.taken);
             sample.taken = std::max(sample.taken, file.taken);
         });
     }
@@ -61,21 +78,23 @@ Timed<Readings> read_files(Request& request, const Device& device,
 }
 
 Timed<Readings> pma_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
-    return read_files(request, device, {port_path(port, "counters"), port_path(port, "counters_ext")},
+    return read_files(request, device, port, {port_path(port, "counters"), port_path(port, "counters_ext")},
                       CounterSource::pma, wanted);
 }
 
 Timed<Readings> driver_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
     const auto& from_netlink = netlink_counters(request, device, port);
     if (!from_netlink.value) {
-        return read_files(request, device, {port_path(port, "hw_counters")}, CounterSource::driver, wanted);
+        return read_files(request, device, port, {port_path(port, "hw_counters")}, CounterSource::driver, wanted);
     }
     const drivers::Driver& driver = driver_of(request, device);
     Timed<Readings> sample{.taken = from_netlink.taken};
     for (const Counter& counter : *from_netlink.value) {
         const drivers::Meaning meaning = drivers::meaning_of(driver, CounterSource::driver, counter.name);
         if (wanted(counter.name, meaning)) {
-            sample.value.emplace_back(reading_of(counter.name, CounterSource::driver, meaning)).value = counter.value;
+            Reading& reading = sample.value.emplace_back(reading_of(counter.name, CounterSource::driver, meaning));
+            reading.value = counter.value;
+            add_rise(request, device, port, reading, meaning, sample.taken);
         }
     }
     return sample;
@@ -157,7 +176,7 @@ CounterSet port_counters(Request& request, const Device& device, PortNumber port
 std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted) {
     std::vector<CounterSet> sets{{&device}};
     const auto read_own = [&] {
-        Timed<Readings> own = read_files(request, device, {"hw_counters"}, CounterSource::driver, wanted);
+        Timed<Readings> own = read_files(request, device, std::nullopt, {"hw_counters"}, CounterSource::driver, wanted);
         sets.front().readings = std::move(own.value);
     };
     const auto read_ports = [&] {
@@ -174,14 +193,29 @@ std::vector<CounterSet> device_counters(Request& request, const Device& device, 
     return sets;
 }
 
-std::optional<std::uint64_t> times_link_went_down(Request& request, const Device& device, PortNumber port) {
-    const Wanted wanted = [](std::string_view name, const drivers::Meaning&) { return name == "link_downed"; };
-    Readings readings = pma_counters(request, device, port, wanted).value;
-    if (readings.empty() &&
+std::optional<TimesDown> times_down(Request& request, const Device& device, PortNumber port) {
+    static constexpr std::string_view counter = "link_downed";
+    const Wanted wanted = [](std::string_view name, const drivers::Meaning&) { return name == counter; };
+    Timed<Readings> sample = pma_counters(request, device, port, wanted);
+    if (sample.value.empty() &&
         sysfs_entry(request, &device, port_path(port, "hw_counters/link_downed")) != nullptr) {
-        readings = driver_counters(request, device, port, wanted).value;
+        sample = driver_counters(request, device, port, wanted);
     }
-    return readings.empty() ? std::nullopt : readings.front().value;
+    const auto times = sample.value.empty() ? std::nullopt : sample.value.front().value;
+    return times ? std::optional(TimesDown{counter, {*times, sample.taken}}) : std::nullopt;
+}
+
+void sample_errors(Request& request) {
+    request.each(devices(request), [&](const Device& device) {
+        request.attempt([&] {
+            const PortRoles roles = port_roles(request, device);
+            each_port(request, device, [&](PortNumber port) {
+                if (roles.counts(port) && (roles.of(port) == Role::pf || is_active(request.ask(query::PortAttributes{device, port}).state))) {
+                    port_counters(request, device, port, error_counter);
+                }
+            });
+        });
+    });
 }
 
 std::vector<CounterSet> counters(Request& request) {

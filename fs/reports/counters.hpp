@@ -16,7 +16,16 @@ bool error_counter(std::string_view name, const drivers::Meaning& meaning);
 CounterSet port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted);
 // The device's own, and then those of each port that has its own.
 std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted);
-std::optional<std::uint64_t> times_link_went_down(Request& request, const Device& device, PortNumber port);
+
+struct TimesDown {
+    std::string_view counter;
+    Timed<std::uint64_t> sample;
+};
+
+std::optional<TimesDown> times_down(Request& request, const Device& device, PortNumber port);
+
+// Reads the error counters of the ports that are physical or active, for the history's sake.
+void sample_errors(Request& request);
 
 std::vector<CounterSet> counters(Request& request);
 std::vector<CounterSet> errors(Request& request);

@@ -18,11 +18,11 @@ std::size_t threads_that_fit() {
 }
 
 // Syslog and standard error can both block, so a worker writes to them, in order. What would queue
-// beyond the size of daemon/log is only there.
+// beyond the size of the history is only there.
 History::Sink in_background(cache::Workers& workers, History::Sink sink) {
     struct Backlog {
         std::mutex mutex;
-        std::deque<std::pair<Severity, std::string>> messages;  // the first is being written
+        std::deque<std::pair<LogLevel, std::string>> messages;  // the first is being written
     };
     const auto backlog = std::make_shared<Backlog>();
     const auto drain = [backlog, sink = std::move(sink)] {
@@ -35,13 +35,13 @@ History::Sink in_background(cache::Workers& workers, History::Sink sink) {
         }
         return cache::Workers::Completion();
     };
-    return [&workers, backlog, drain](Severity severity, const std::string& message) {
+    return [&workers, backlog, drain](LogLevel level, const std::string& message) {
         const std::lock_guard lock(backlog->mutex);
         if (backlog->messages.empty()) {
             workers.submit(drain);
         }
-        if (backlog->messages.size() < History::max_log_lines) {
-            backlog->messages.emplace_back(severity, message);
+        if (backlog->messages.size() < History::max_events) {
+            backlog->messages.emplace_back(level, message);
         }
     };
 }
@@ -58,13 +58,13 @@ Engine::Engine(Environment& environment, History kept, const std::vector<int>& w
              .submit = [this](cache::Workers::Task task) { workers.submit(std::move(task)); },
              .log =
                  [this](bool is_error, const std::string& message) {
-                     history.log(is_error ? Severity::error : Severity::notice, message);
+                     history.log(is_error ? LogLevel::error : LogLevel::notice, message);
                  }}) {
     if (history.sink) {
         history.sink = in_background(workers, history.sink);
     }
     if (const auto& failure = workers.isolation_failure()) {
-        history.log(Severity::error,
+        history.log(LogLevel::error,
                     std::string(failure->what()) +
                         "; if this process dies while a driver is stuck, its readers will hang");
     }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "formatters/parse.hpp"
+#include "fs/history/port_changes.hpp"
 #include "fs/queries/gids.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/facts.hpp"
@@ -170,6 +171,13 @@ Link link_status(Request& request, const Device& device, PortNumber port, bool w
         }
     });
     return link;
+}
+
+bool note_link(Request& request, const Link& link) {
+    if (!link.state || !link.port) {
+        return false;
+    }
+    return note_state(request.context.history, link, request.ask(query::PortAttributes{*link.device, *link.port}).taken);
 }
 
 std::vector<Link> device_links(Request& request, const Device& device, Rates rates) {

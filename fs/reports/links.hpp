@@ -14,6 +14,8 @@ enum class Rates { of_all, not_of_representors };
 
 // State and rate alone.
 Link link_status(Request& request, const Device& device, PortNumber port, bool with_rate = true);
+// Gives that to the history. Returns whether the port has fallen since it was last seen.
+bool note_link(Request& request, const Link& link);
 // A device without ports has one row too.
 std::vector<Link> device_links(Request& request, const Device& device, Rates rates);
 

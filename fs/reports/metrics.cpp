@@ -4,6 +4,7 @@
 #include "fs/reports/counters.hpp"
 #include "fs/reports/facts.hpp"
 #include "fs/reports/gaps.hpp"
+#include "fs/reports/health.hpp"
 #include "fs/reports/links.hpp"
 
 namespace rdmafs::report {
@@ -32,11 +33,12 @@ DeviceMetrics metrics_of(Request& request, const Device& device, const Features&
 
 }  // namespace
 
-std::vector<DeviceMetrics> metrics(Request& request) {
+Metrics metrics(Request& request) {
     const Features& kernel = features(request);
-    std::vector<DeviceMetrics> found;
+    Metrics found;
     request.each(devices(request),
-                 [&](const Device& device) { found.push_back(metrics_of(request, device, kernel)); });
+                 [&](const Device& device) { found.devices.push_back(metrics_of(request, device, kernel)); });
+    found.verdict = verdict(request);  // from the answers that are in hand
     return found;
 }
 

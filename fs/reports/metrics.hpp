@@ -6,6 +6,6 @@
 namespace rdmafs::report {
 
 // It never fails for a device's sake: that it cannot be read is a metric too.
-std::vector<DeviceMetrics> metrics(Request& request);
+Metrics metrics(Request& request);
 
 }  // namespace rdmafs::report

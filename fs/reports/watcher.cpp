@@ -1,15 +1,14 @@
 #include "fs/reports/watcher.hpp"
 
-#include <fmt/format.h>
-
-#include "formatters/names.hpp"
-#include "formatters/numbers.hpp"
+#include "fs/history/port_changes.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
 #include "fs/reports/facts.hpp"
+#include "fs/reports/health.hpp"
 #include "fs/reports/links.hpp"
 
 namespace rdmafs {
+
 Watcher::Watcher(Engine& engine) : engine_(engine) {
     if (engine.settings.watch) {
         next_poll_ = engine.environment.now();
@@ -32,6 +31,13 @@ void Watcher::notice(const DeviceNotice& notice) {
     if (!event.device || settings.admits(notice.name) || (event.detail && settings.admits(notice.old_name))) {
         engine_.history.record(event);
     }
+    // It may never have been looked at. Its function will tell whether it should be missed.
+    if (notice.kind == DeviceNotice::Kind::removed && settings.admits(notice.name) &&
+        notice.path.starts_with("/devices/pci")) {
+        failure_of([&] {
+            engine_.history.samples.named(notice.name).function_directory.assign(parent_path(parent_path(notice.path)).substr(1));
+        });
+    }
 }
 
 void Watcher::poll_if_due() {
@@ -46,65 +52,69 @@ void Watcher::poll_if_due() {
             listing_ = false;
         });
     }
+    sample_if_due();
 }
 
-// Each port has a request of its own, so that none waits for another.
+// The first sample is only what the next is compared with.
+void Watcher::sample_if_due() {
+    constexpr Duration interval = std::chrono::minutes(1);
+    const TimePoint now = engine_.environment.now();
+    if (next_sample_ > now || std::exchange(sampling_, true)) {
+        return;
+    }
+    const bool judge = std::exchange(next_sample_, now + interval).has_value();
+    engine_.start([this, judge](Request& request) {
+        request.attempt([&] { report::sample_errors(request); });
+        if (judge) {
+            request.attempt([&] { report::verdict(request); });
+        }
+        sampling_ = false;
+    });
+}
+
+// Each port has a request of its own, so that none waits for another. While its counter is stuck, its state
+// is polled alone.
 void Watcher::poll(Request& request, cache::Serial began) {
     std::map<PortId, const Device*> present;
     report::each_port(request, [&](const Device& device, PortNumber port) {
         present[{device.index, port}] = &device;
     });
-    std::erase_if(
-        ports_, [&](const auto& port) { return !present.contains(port.first) && !port.second.being_polled; });
+    std::erase_if(under_way_, [](const auto& port) { return !port.second.whole && !port.second.state_alone; });
     for (const auto& [port, device] : present) {
-        if (!std::exchange(ports_[port].being_polled, true)) {
-            engine_.start([this, device = *device,
-                           number = port.number](Request& own) { poll_port(own, device, number); },
-                          {}, began);
+        Polls& polls = under_way_[port];
+        const bool whole = !polls.whole;
+        bool& busy = whole ? polls.whole : polls.state_alone;
+        if (!std::exchange(busy, true)) {
+            const auto step = [this, &busy, whole, device = *device, number = port.number](Request& own) {
+                own.attempt([&] { poll_port(own, device, number, whole); });
+                busy = false;
+            };
+            engine_.start(step, {}, began);
         }
     }
 }
 
-void Watcher::poll_port(Request& request, const Device& device, PortNumber port) {
+void Watcher::poll_port(Request& request, const Device& device, PortNumber port, bool with_counter) {
+    const bool counts = report::port_roles(request, device).counts(port);
     // The counter first: a fall between the two reads must not pass for a flap.
-    Observation seen;
-    bool counts = false;
-    request.attempt([&] {
-        counts = report::port_roles(request, device).counts(port);
-        seen.times_down = counts ? report::times_link_went_down(request, device, port) : std::nullopt;
-    });
-    seen.link = report::link_status(request, device, port, counts);
-    PortHistory& history = ports_[{device.index, port}];
-    history.being_polled = false;
-    compare(history, seen);
+    std::optional<report::TimesDown> times;
+    if (counts && with_counter) {
+        request.attempt([&] { times = report::times_down(request, device, port); });
+    }
+    const bool fell = report::note_link(request, report::link_status(request, device, port, counts));
+    const bool flapped = times && note_times_down(engine_.history, device, port, times->counter, times->sample);
+    if (counts && (fell || flapped)) {
+        start_explaining(device, port);
+    }
 }
 
-void Watcher::compare(PortHistory& history, const Observation& seen) {
-    const Link& link = seen.link;
-    const auto record = [&](Event::Kind kind, std::string detail) {
-        engine_.history.record(
-            {std::chrono::system_clock::now(), link.device->name, link.port, kind, std::move(detail)});
+void Watcher::start_explaining(const Device& device, PortNumber port) {
+    const auto step = [this, device, port](Request& request) {
+        request.attempt([&] {
+            explain_fall(engine_.history, report::port_counters(request, device, port, report::error_counter), engine_.environment.now());
+        });
     };
-    if (history.state && link.state && *history.state != *link.state) {
-        record(Event::Kind::state,
-               text::name_or_number(*history.state) + "->" + text::name_or_number(*link.state));
-        history.fall_seen |= history.state == PortState::active;
-    }
-    if (const auto rate = link.gigabits_per_second) {
-        if (history.rate && history.rate != rate) {
-            record(Event::Kind::rate, text::decimal(*history.rate) + "->" + text::decimal(*rate));
-        }
-        history.rate = rate;
-    }
-    if (history.times_down && seen.times_down && *seen.times_down > *history.times_down) {
-        if (*seen.times_down - *history.times_down > (std::exchange(history.fall_seen, false) ? 1U : 0U)) {
-            record(Event::Kind::flap,
-                   fmt::format("link_downed:{}->{}", *history.times_down, *seen.times_down));
-        }
-    }
-    history.fall_seen &= link.state != PortState::active;
-    history.state = link.state ? link.state : history.state;
-    history.times_down = seen.times_down ? seen.times_down : history.times_down;
+    engine_.start(step, {}, engine_.cache.next_serial());
 }
 
 }  // namespace rdmafs

@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "formatters/rows/links.hpp"
 #include "fs/reports/engine.hpp"
 #include "netlink/uevents.hpp"
 
 namespace rdmafs {
 
-// Writes the history behind `events`: devices from the kernel's notices, ports from polls under watch=.
+// Feeds the history when nobody reads: devices from the kernel's notices and, under watch=, ports from polls
+// and a verdict once a minute.
 class Watcher {
 public:
     explicit Watcher(Engine& engine);
@@ -19,28 +19,22 @@ public:
     void poll_if_due();
 
 private:
-    // The last that was known of each; a failed query changes nothing.
-    struct PortHistory {
-        std::optional<PortState> state;
-        std::optional<double> rate;
-        std::optional<std::uint64_t> times_down;
-        bool fall_seen = false;  // one rise of link_downed is accounted for by a state event
-        bool being_polled = false;
-    };
-
-    struct Observation {
-        Link link;
-        std::optional<std::uint64_t> times_down;
+    struct Polls {
+        bool whole = false;
+        bool state_alone = false;
     };
 
     void poll(Request& request, cache::Serial began);
-    void poll_port(Request& request, const Device& device, PortNumber port);
-    void compare(PortHistory& history, const Observation& seen);
+    void poll_port(Request& request, const Device& device, PortNumber port, bool with_counter);
+    void start_explaining(const Device& device, PortNumber port);
+    void sample_if_due();
 
     Engine& engine_;
     Due next_poll_;
+    Due next_sample_;
     bool listing_ = false;
-    std::map<PortId, PortHistory> ports_;
+    bool sampling_ = false;
+    std::map<PortId, Polls> under_way_;
 };
 
 }  // namespace rdmafs

@@ -13,6 +13,8 @@ Entry qp_counters_directory();
 Declaration daemon_directory();
 
 Entry cm_table();
+Entry status_file();
+Entry event_logs();
 Entry metrics_directory();
 Entry incomplete_table(text::Format format);
 // In a device's directory these show its rows alone.

@@ -21,6 +21,7 @@ struct Location {
     std::string name;  // in a family of files: the member's name, unescaped
     // Who may read it. A saved file that was public is read only while it still is.
     Audience audience = Audience::everyone;
+    EventLog::Generation generation{};  // of a log
 
     [[nodiscard]] Location below(std::string_view child) const {
         return {device, port, counter, join_path(path, child)};
@@ -32,6 +33,7 @@ enum class Kind : std::uint8_t {
     value,  // rendered by read(), which reports its error, as in sysfs
     table,  // rendered by open(), so that its size is known
     link,
+    log,  // only ever grows, so it needs no snapshot
 };
 
 // How long the kernel may go on believing that a name exists.

@@ -44,6 +44,8 @@ Declaration root_directory() {
     return directory(joined(
         {
             cm_table(),
+            status_file(),
+            event_logs(),
             named(devices_directory, directory({family(devices, device_directory(), Lifetime::brief)})),
             named("class", directory({named("infiniband", links_to_devices("../.."))})),
             named("resources", directory(resource_tables(text::Format::aligned)), kernel_has(&Features::qps)),

@@ -3,6 +3,7 @@
 #include "formatters/report_tables.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
+#include "fs/reports/health.hpp"
 #include "fs/reports/inventory.hpp"
 #include "fs/reports/links.hpp"
 #include "fs/reports/metrics.hpp"
@@ -75,6 +76,12 @@ Formatter processes(Request& request, const Location& /*location*/) {
     return [holdings, &owners](Format format) { return text::process_table(format, holdings, owners); };
 }
 
+Table health() {
+    Table table = table_of("health", report::verdict, text::health_table);
+    table.judges_devices = true;
+    return table;
+}
+
 Table events() {
     Table table = table_of(
         "events", +[](Request& request) { return request.context.history.events(); }, text::events_table);
@@ -88,9 +95,28 @@ Entry cm_table() {
     return table_file(Format::aligned, {connections, cm_file}, kernel_has(CmId::kind.served_if));
 }
 
+Entry status_file() {
+    const auto gather = [](Request& request, const Location&) -> Formatter {
+        return [status = report::verdict(request).status](Format) { return std::string(name_of(status)) + '\n'; };
+    };
+    return table_file(Format::aligned, {gather, "status", true});
+}
+
+Entry event_logs() {
+    static const Declaration log{.kind = Kind::log};
+    return [](Request& request, const Location& directory, Listing& listing) {
+        const std::uint64_t newest = raw(request.context.history.event_log.newest());
+        for (const auto& [name, age] : {std::pair("events.log", 0U), std::pair("events.log.1", 1U)}) {
+            if (age <= newest && listing.wants(name)) {
+                listing.add(name, log, directory, Lifetime::none).location.generation = EventLog::Generation{newest - age};
+            }
+        }
+    };
+}
+
 Entry metrics_directory() {
     const auto gather = [](Request& request, const Location&) -> Formatter {
-        return [devices = report::metrics(request)](Format) { return text::prometheus_metrics(devices); };
+        return [all = report::metrics(request)](Format) { return text::prometheus_metrics(all); };
     };
     return named("metrics", directory({table_file(Format::aligned, {gather, "metrics/rdma.prom", true})}));
 }
@@ -117,6 +143,7 @@ Entries resource_tables(Format format) {
 
 Entries report_tables(Format format) {
     return {
+        table_file(format, health()),
         table_file(format, table_of("adapters", report::adapters, text::adapters_table)),
         table_file(format, table_of("links", report::links, text::links_table)),
         table_file(format, table_of("gids", report::gids, text::gids_table)),

@@ -40,7 +40,7 @@ void if_authorised(Request& request, const Node& file, const Action& action) {
         authorise(request, file);
         action(subject);
     } catch (const Error& error) {
-        request.context.history.log(Severity::error, fmt::format("{} failed: {}", subject, error.what()));
+        request.context.history.log(LogLevel::error, fmt::format("{} failed: {}", subject, error.what()));
         throw;
     }
 }
@@ -60,7 +60,7 @@ void write(Request& request, const Node& file, std::string_view written) {
             throw Error(EINVAL, fmt::format("it is longer than {} bytes", max_write));
         }
         file.declaration->store(request, file.location, written);
-        request.context.history.log(Severity::notice, fmt::format("{}: {}", subject, text::trimmed(written)));
+        request.context.history.log(LogLevel::notice, fmt::format("{}: {}", subject, text::trimmed(written)));
     });
 }
 

@@ -22,7 +22,11 @@ Shows the kernel's RDMA state as plain files. End it with umount or fusermount3 
 Options, after -o or in /etc/fstab:
   ttl=TIME        reuse a kernel answer for this long (250ms; 0: always ask)
   timeout=TIME    give up on a query that makes no progress (2s)
-  watch=TIME      poll ports for the events file (off)
+  watch=TIME      poll ports for events, and judge health once a minute (off)
+  expect=N[xGBPS] find fault with fewer active ports than this; may be repeated
+  ignore=CHECK[@DEV]
+                  make such findings notes; globs; may be repeated
+  window=TIME     how far back a rise of an error counter counts (10m)
   include=GLOB    show only these devices; may be repeated
   exclude=GLOB    never query these devices; may be repeated
   sysfs=DIR       where sysfs is mounted (/sys)

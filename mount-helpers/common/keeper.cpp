@@ -15,6 +15,7 @@
 
 #include "fs/fuse/connection.hpp"
 #include "fs/fuse/server.hpp"
+#include "fs/history/port_changes.hpp"
 #include "fs/history/shared_memory.hpp"
 #include "mount-helpers/common/privileges.hpp"
 #include "mount-helpers/common/watchdog.hpp"
@@ -70,7 +71,7 @@ public:
                 uevents_.emplace();
             }
         } catch (const Error& error) {
-            history.log(Severity::error, std::string(error.what()) +
+            history.log(LogLevel::error, std::string(error.what()) +
                                              "; devices are still followed, but `events` will not show them");
         }
     }
@@ -96,9 +97,9 @@ public:
                         "giving up and unmounting: the serving process died {} times in a row, and last {}",
                         early_deaths, cause));
             }
-            history_.log(Severity::error, fmt::format("the serving process {}; restarting it", cause));
+            history_.log(LogLevel::error, fmt::format("the serving process {}; restarting it", cause));
             history_.count_restart();
-            // What the ports were like went with the server, so the next cannot tell what changed.
+            // No port was polled meanwhile.
             if (std::exchange(memory_->holds_uevents, false) || environment_.settings.watch) {
                 history_.record({.time = std::chrono::system_clock::now(), .kind = Event::Kind::lost});
             }
@@ -171,7 +172,7 @@ private:
                 {[&] { report(Report::ready); }, stopped, answer_keeper, lifeline.get(), own_signals.get()});
             return EXIT_SUCCESS;
         } catch (const std::exception& error) {
-            history_.log(Severity::error, error.what());
+            history_.log(LogLevel::error, error.what());
             return EXIT_FAILURE;
         }
     }
@@ -281,13 +282,14 @@ void keep(const UniqueFd& connection, Environment& environment, History& history
     // A log's reader may go away, and our caller may have ignored SIGCHLD, which would hide exit statuses.
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+    History past = history;  // so that no server inherits an index of the samples
     for (const Event& event : environment.host.past_events) {
         if (environment.settings.admits(event.device.value_or(""))) {
-            history.record(event);
+            replay(past, event, environment.now());
         }
     }
     for (const std::string& warning : environment.host.warnings) {
-        history.log(Severity::error, warning);
+        history.log(LogLevel::error, warning);
     }
     Keeper(connection, environment, history, hooks).run();
 }

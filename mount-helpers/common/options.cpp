@@ -9,6 +9,7 @@
 
 #include "formatters/parse.hpp"
 #include "mount-helpers/common/durations.hpp"
+#include "mount-helpers/common/health_options.hpp"
 
 namespace rdmafs {
 namespace {
@@ -37,7 +38,7 @@ void set_watch(MountOptions& options, std::string_view value) {
     options.settings.watch = off ? std::nullopt : std::optional(at_least(10ms, "watch", value));
 }
 
-constexpr std::array<Option, 12> own_options{{
+constexpr auto own_options = std::to_array<Option>({
     {"ttl", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.ttl = parse_duration("ttl", value); }},
     {"timeout", Value::required,
@@ -54,7 +55,13 @@ constexpr std::array<Option, 12> own_options{{
     {"ro", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = true; }},
     {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = false; }},
     {"allow_other", Value::none, [](MountOptions& o, std::string_view) { o.allow_other = true; }},
-}};
+    {"expect", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.expectations.push_back(parse_expectation(value)); }},
+    {"ignore", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.exemptions.push_back(parse_exemption(value)); }},
+    {"window", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.window = at_least(100ms, "window", value); }},
+});
 
 // These are for mount(8) and systemd, or make no difference to this tree.
 std::vector<std::string> generic_options() {
@@ -192,6 +199,15 @@ std::string MountOptions::describe() const {
     }
     for (const std::string& glob : settings.exclude) {
         add("exclude", glob);
+    }
+    for (const Expectation& expectation : settings.expectations) {
+        add("expect", expectation.text());
+    }
+    for (const Exemption& exemption : settings.exemptions) {
+        add("ignore", exemption.check + (exemption.device ? '@' + *exemption.device : ""));
+    }
+    if (settings.window != Settings().window) {
+        add("window", duration_text(settings.window));
     }
     return list + (settings.show_owners ? ",show_owners" : "") + (allow_other ? ",allow_other" : "") +
            (settings.strict ? ",strict" : "");

@@ -69,11 +69,11 @@ public:
         History history(std::move(sink));
         std::optional<std::string> failure;
         try {
-            history.log(Severity::notice, announcement(environment_.host, path_));
+            history.log(LogLevel::notice, announcement(environment_.host, path_));
             keep(connection_, environment_, history, hooks);
         } catch (const std::exception& error) {
             failure = error.what();
-            history.log(Severity::error, *failure);
+            history.log(LogLevel::error, *failure);
         }
         unmount();
         return failure;
@@ -103,7 +103,7 @@ private:
 
 int serve_in_foreground(Mount& mount) {
     checked(chdir("/"), "changing to /");
-    const auto sink = [](Severity, const std::string& message) { tell_user("rdmafs", message); };
+    const auto sink = [](LogLevel, const std::string& message) { tell_user("rdmafs", message); };
     return mount.serve(sink, {notify_service_manager}) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -119,8 +119,8 @@ void serve_in_background(Mount& mount) {
         verdict.read_end.reset();
         leave_the_caller();
         openlog("rdmafs", LOG_PID, LOG_DAEMON);
-        const auto sink = [](Severity severity, const std::string& message) {
-            syslog(severity == Severity::error ? LOG_ERR : LOG_NOTICE, "%s", message.c_str());
+        const auto sink = [](LogLevel level, const std::string& message) {
+            syslog(level == LogLevel::error ? LOG_ERR : LOG_NOTICE, "%s", message.c_str());
         };
         const auto failure = mount.serve(sink, {[&] { send({'\0'}); }, [&] { verdict.write_end.reset(); }});
         send(failure.value_or(""));

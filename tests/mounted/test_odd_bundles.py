@@ -72,6 +72,7 @@ def refuse_constant(word):
 
 
 def expect_sound(tree):
+    tree.read("status")  # which adds events
     found = contents(tree.root)
     for table in table_names(tree):
         text, twin = found[table_path(tree, table)], found[f"json/{table}.json"]

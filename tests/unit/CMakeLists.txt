@@ -10,6 +10,7 @@ add_executable(unit-tests
   drivers_test.cpp
   escape_test.cpp
   formatting_test.cpp
+  health_test.cpp
   history_test.cpp
   kernels_test.cpp
   limits_test.cpp

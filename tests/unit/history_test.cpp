@@ -8,12 +8,12 @@ namespace {
 
 TEST_CASE("the log folds repeats, and its sink hears ever fewer of them", "[history]") {
     Strings heard;
-    History history([&](Severity, const std::string& message) { heard.push_back(message); });
+    History history([&](LogLevel, const std::string& message) { heard.push_back(message); });
     for (int repeat = 0; repeat < 7; ++repeat) {
-        history.log(Severity::error, "again");
+        history.log(LogLevel::error, "again");
     }
-    history.log(Severity::notice, "two\nlines");
-    history.log(Severity::error, "again");
+    history.log(LogLevel::notice, "two\nlines");
+    history.log(LogLevel::error, "again");
     CHECK(messages_in(history) == Strings{"again (7 times)", "two\\012lines", "again"});
     CHECK(heard == Strings{"again", "again (2 times)", "again (4 times)", "two\\012lines", "again"});
 }
@@ -21,9 +21,9 @@ TEST_CASE("the log folds repeats, and its sink hears ever fewer of them", "[hist
 TEST_CASE("the log keeps its newest lines, each of a bounded length", "[history]") {
     History history;
     for (int line = 1; line < 2500; ++line) {
-        history.log(Severity::notice, std::to_string(line));
+        history.log(LogLevel::notice, std::to_string(line));
     }
-    history.log(Severity::notice, std::string(5000, 'x'));
+    history.log(LogLevel::notice, std::string(5000, 'x'));
     const Strings messages = messages_in(history);
     REQUIRE(messages.size() == 1000);
     CHECK(messages.front() == "1501");

@@ -24,6 +24,17 @@ def adapters(number: int, delay_us: int = 200) -> Iterator[None]:
         run("rmmod", "labhca")
 
 
+@contextmanager
+def switched(name: str, value: int) -> Iterator[None]:
+    switch = QUERIES.with_name(name)
+    before = switch.read_text()
+    switch.write_text(str(value))
+    try:
+        yield
+    finally:
+        switch.write_text(before)
+
+
 def counter_directories() -> list[Path]:
     return sorted([*SYSFS.glob("*/hw_counters"), *SYSFS.glob("*/ports/*/*counters")])
 
@@ -43,6 +54,13 @@ def driver_queries(*command: Word) -> tuple[int, bytes]:
     before = int(QUERIES.read_text())
     output = run(*command)
     return int(QUERIES.read_text()) - before, output
+
+
+def all_queries(*command: Word) -> tuple[int, bytes]:
+    """Those of counters and those of ports."""
+    before = int(QUERIES.with_name("port_queries").read_text())
+    queries, output = driver_queries(*command)
+    return queries + int(QUERIES.with_name("port_queries").read_text()) - before, output
 
 
 def read_pma_files() -> float:

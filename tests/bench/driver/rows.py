@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 
-from . import counter_rows, fuse_rows, resource_rows
+from . import counter_rows, fuse_rows, health_rows, resource_rows
 from .harness import MeasurementError
 from .results import Result
 
@@ -23,6 +23,9 @@ IN_GUEST: dict[str, Row] = {
     "counter-readers": counter_rows.counter_readers,
     "agents": counter_rows.agents,
     "sweep": counter_rows.sweep,
+    "status": health_rows.cold_status,
+    "status-queries": health_rows.status_queries,
+    "status-stalled": health_rows.stalled_status,
     "idle": counter_rows.idle,
 }
 

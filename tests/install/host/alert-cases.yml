@@ -19,34 +19,39 @@ tests:
             exp_annotations: {summary: mlx5_0 port 1 on n1 is down}
       - {eval_time: 21m, alertname: RdmaLinkDown}
 
-  - name: three flaps fire once a port, whether counted, seen or both; two flaps or a reset do not
+  - name: findings fire under the alerts' own names, and notes do not
     interval: 1m
     input_series:
-      - series: rdma_stat_total{instance="n1", device="counted", port="1", counter="link_downed"}
-        values: 7x34 8 9 10x9
-      - series: rdma_port_up{instance="n1", device="seen", port="1"}
-        values: 1x34 0 1 0 1 0 1x9
-      - series: rdma_stat_total{instance="n1", device="both", port="1", counter="link_downed"}
-        values: 0x34 1 1 2 2 3x9
-      - series: rdma_port_up{instance="n1", device="both", port="1"}
-        values: 1x34 0 1 0 1 0 1x9
-      - series: rdma_stat_total{instance="n1", device="twice", port="1", counter="link_downed"}
-        values: 7x34 8 9x9
-      - series: rdma_stat_total{instance="n1", device="reset", port="1", counter="link_downed"}
-        values: 7x34 0x9
-      - series: rdma_stat_total{instance="n1", device="busy", port="1", counter="port_rcv_data"}
-        values: 0+100x44
+      - series: rdma_health_finding{instance="n1", device="a", port="1", check="link_flaps", severity="warning"}
+        values: 1x9
+      - series: rdma_health_finding{instance="n1", device="b", port="1", check="link_flaps", severity="note"}
+        values: 1x9
+      - series: rdma_health_finding{instance="n1", device="c", port="1", check="no_subnet_manager", severity="critical"}
+        values: 1x9
+      - series: rdma_port_up{instance="n1", device="c", port="1"}
+        values: 0x9
+      - series: rdma_health_finding{instance="n1", device="d", port="1", check="link_down", severity="note"}
+        values: 1x9
+      - series: rdma_port_up{instance="n1", device="d", port="1"}
+        values: 1 0x8
+      - series: rdma_health_finding{instance="n1", check="expected_ports", severity="critical", expected="8"}
+        values: 1x9
     alert_rule_test:
-      - {eval_time: 34m, alertname: RdmaLinkFlapping}
-      - eval_time: 42m
+      - eval_time: 6m
         alertname: RdmaLinkFlapping
         exp_alerts:
-          - exp_labels: {severity: warning, instance: n1, device: counted, port: "1"}
-            exp_annotations: {summary: counted port 1 on n1 keeps going down}
-          - exp_labels: {severity: warning, instance: n1, device: seen, port: "1"}
-            exp_annotations: {summary: seen port 1 on n1 keeps going down}
-          - exp_labels: {severity: warning, instance: n1, device: both, port: "1"}
-            exp_annotations: {summary: both port 1 on n1 keeps going down}
+          - exp_labels: {severity: warning, instance: n1, device: a, port: "1"}
+            exp_annotations: {summary: a port 1 on n1 keeps going down}
+      - eval_time: 6m
+        alertname: RdmaLinkDown
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: n1, device: c, port: "1"}
+            exp_annotations: {summary: c port 1 on n1 is down}
+      - eval_time: 6m
+        alertname: RdmaNodeFinding
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: n1, check: expected_ports, expected: "8"}
+            exp_annotations: {summary: n1 has the finding expected_ports; see its health file}
 
   - name: a link that comes back slower fires; one that is down, or got faster, does not
     interval: 1m
@@ -71,22 +76,30 @@ tests:
           - exp_labels: {severity: warning, instance: n1, device: slower, port: "1"}
             exp_annotations: {summary: slower port 1 on n1 has slowed to 25GB/s}
 
-  - name: errors that keep rising fire; a burst, old errors and a reset do not
+  - name: errors above their threshold fire, one burst of fatal ones is visible, and teardown never fires
     interval: 1m
     input_series:
-      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="symbol_error"}
-        values: 0+2x20
-      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="resp_cqe_error"}
-        values: 0 900x19
-      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="port_rcv_errors"}
-        values: 40x9 0x10
+      - series: rdma_health_finding{instance="n1", device="mlx5_0", port="1", check="symbol_error", counter="symbol_error", severity="warning"}
+        values: 1x9
+      - series: rdma_error_rise{instance="n1", device="mlx5_0", port="1", counter="req_remote_access_errors", kind="fatal"}
+        values: 0 3x9 0x20
+      - series: rdma_error_rise{instance="n1", device="mlx5_0", port="1", counter="resp_cqe_flush_error", kind="teardown"}
+        values: 900x30
+      - series: rdma_errors_total{instance="n1", device="mlx5_0", port="1", counter="resp_cqe_flush_error"}
+        values: 0+90x30
     alert_rule_test:
-      - {eval_time: 10m, alertname: RdmaErrorsRising}
-      - eval_time: 17m
+      - eval_time: 2m
         alertname: RdmaErrorsRising
         exp_alerts:
           - exp_labels: {severity: warning, instance: n1, device: mlx5_0, port: "1", counter: symbol_error}
             exp_annotations: {summary: symbol_error keeps rising on mlx5_0 of n1}
+      - eval_time: 2m
+        alertname: RdmaFatalErrors
+        exp_alerts:
+          - exp_labels: {severity: info, instance: n1, device: mlx5_0, port: "1", counter: req_remote_access_errors, kind: fatal}
+            exp_annotations: {summary: req_remote_access_errors rose by 3 on mlx5_0 of n1}
+      - {eval_time: 25m, alertname: RdmaErrorsRising}
+      - {eval_time: 25m, alertname: RdmaFatalErrors}
 
   - name: a saturated error counter fires until it is reset; other counters do not
     interval: 1m

@@ -26,7 +26,8 @@ def test_every_rule_has_a_case(rules):
 
 
 def test_the_rules_use_series_that_rdmafs_exports(rules, build):
-    with mounted("--demo", command=[build / "bin/rdmafs"]) as tree:
+    with mounted("--demo", "-o", "ttl=0", command=[build / "bin/rdmafs"]) as tree:
+        tree.read("errors")  # a rise takes two samples
         metrics = tree.read("metrics/rdma.prom")
     used = set(re.findall(r"\brdma_\w+", rules.read_text()))
     assert used

@@ -1,0 +1,114 @@
+#include "fs/history/port_changes.hpp"
+
+#include <fmt/format.h>
+
+#include "formatters/names.hpp"
+#include "formatters/numbers.hpp"
+
+namespace rdmafs {
+namespace {
+
+// A port that was cabled anew to a slower switch should not be a finding for ever.
+constexpr Duration best_rate_life = std::chrono::days(7);
+
+void record(History& history, const Device& device, std::optional<PortNumber> port, Event::Kind kind, std::string detail) {
+    history.record({std::chrono::system_clock::now(), device.name, port, kind, std::move(detail)});
+}
+
+// A rate that was read just as the port fell may be made up, so it counts only once the port has been
+// seen to stay up.
+void confirm_rate(PortPast& past, TimePoint now) {
+    if (past.rate && (past.rate >= past.best_rate || now - past.best_rate_seen > best_rate_life)) {
+        past.best_rate = past.rate;
+        past.best_rate_seen = now;
+    }
+}
+
+}  // namespace
+
+bool note_state(History& history, const Link& link, TimePoint taken) {
+    if (!link.state || !link.port) {
+        return false;
+    }
+    PortPast& past = history.samples.of(*link.device, *link.port);
+    if (past.state && taken < past.taken) {
+        return false;
+    }
+    const bool up = is_active(link.state);
+    const bool fell = is_active(past.state) && !up;
+    if (past.state && past.state != link.state) {
+        record(history, *link.device, link.port, Event::Kind::state,
+               text::name_or_number(*past.state) + "->" + text::name_or_number(*link.state));
+    }
+    if (fell) {
+        past.falls_seen.add({past.taken, taken, 1}, flap_window);
+    }
+    if (up && is_active(past.state) && taken > past.taken) {
+        confirm_rate(past, taken);
+    }
+    if (const auto rate = link.gigabits_per_second) {
+        if (past.rate && past.rate != rate) {
+            record(history, *link.device, link.port, Event::Kind::rate, text::decimal(*past.rate) + "->" + text::decimal(*rate));
+        }
+        past.rate = rate;
+    }
+    const bool waiting = link.state == PortState::init || link.state == PortState::armed;
+    past.waiting_since = waiting ? Due(past.waiting_since.value_or(taken)) : Due();
+    past.is_recovering = !up && (past.is_recovering || !waiting);
+    past.fall_seen = !up && (past.fall_seen || fell);
+    past.was_up |= up;
+    past.state = link.state;
+    past.physical_state = link.physical_state;
+    past.taken = taken;
+    return fell;
+}
+
+bool note_times_down(History& history, const Device& device, PortNumber port, std::string_view counter,
+                     const Timed<std::uint64_t>& times) {
+    PortPast& past = history.samples.of(device, port);
+    if (past.times_down && times.taken <= past.times_down_taken) {
+        return false;
+    }
+    const std::uint64_t before = past.times_down.value_or(times.value);
+    const std::uint64_t falls = times.value > before ? times.value - before : 0;
+    bool unseen = false;
+    if (falls > 0) {
+        past.falls_counted.add({past.times_down_taken, times.taken, falls}, flap_window);
+        unseen = falls > (std::exchange(past.fall_seen, false) ? 1U : 0U);
+    }
+    if (unseen) {
+        record(history, device, port, Event::Kind::flap, fmt::format("{}:{}->{}", counter, before, times.value));
+    }
+    past.times_down = times.value;
+    past.times_down_taken = times.taken;
+    return unseen;
+}
+
+void explain_fall(History& history, const CounterSet& counters, TimePoint now) {
+    constexpr Duration just_now = std::chrono::minutes(1);
+    std::string rises;
+    for (const Reading& reading : counters.readings) {
+        if (!reading.error || reading.error == ErrorKind::teardown || reading.name == "link_downed") {
+            continue;
+        }
+        const Growth& growth = history.samples.of(*counters.device, counters.port, reading.name).growth;
+        if (const std::uint64_t amount = total_of(growth.within(just_now, now))) {
+            rises += fmt::format("{}{}:+{}", rises.empty() ? "" : ",", reading.name, amount);
+        }
+    }
+    if (!rises.empty()) {
+        record(history, *counters.device, counters.port, Event::Kind::errors, rises);
+    }
+}
+
+void replay(History& history, const Event& event, TimePoint now) {
+    history.remember(event);
+    if (event.device && event.port && (event.kind == Event::Kind::state || event.kind == Event::Kind::flap)) {
+        PortPast& past = history.samples.port_of(history.samples.named(*event.device).serial, *event.port);
+        const TimePoint then = now - (std::chrono::system_clock::now() - event.time);
+        past.was_up = true;
+        past.falls_seen.add({then, then, 1}, flap_window);
+    }
+}
+
+}  // namespace rdmafs

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "fs/history/history.hpp"
+#include "fs/queries/query.hpp"
+
+// From what is seen of a port to its past, and to events. Whoever looks at a port tells these.
+namespace rdmafs {
+
+inline constexpr Duration flap_window = std::chrono::hours(24);
+
+// Each returns whether the port has fallen since it was last seen. An old answer changes nothing.
+bool note_state(History& history, const Link& link, TimePoint taken);
+bool note_times_down(History& history, const Device& device, PortNumber port, std::string_view counter,
+                     const Timed<std::uint64_t>& times);
+
+// Records which of the port's error counters have just risen.
+void explain_fall(History& history, const CounterSet& counters, TimePoint now);
+
+// For the demo, whose past is given as events.
+void replay(History& history, const Event& event, TimePoint now);
+
+}  // namespace rdmafs

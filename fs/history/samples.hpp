@@ -1,0 +1,78 @@
+#pragma once
+
+#include "formatters/rows/links.hpp"
+#include "fs/drivers/drivers.hpp"
+#include "fs/history/growth.hpp"
+#include "fs/history/shared_memory.hpp"
+
+namespace rdmafs {
+
+// Stays the same across a rename, and across a reload of the driver.
+enum class DeviceSerial : std::uint64_t {};
+
+struct DevicePast {
+    DeviceSerial serial{};
+    std::optional<DeviceIndex> index;  // absent if it was removed before anyone looked
+    std::optional<Guid> guid;
+    std::optional<Role> role;
+    FixedText<64> name{};
+    FixedText<256> function_directory{};
+};
+
+struct CounterPast {
+    DeviceSerial device{};
+    std::optional<std::uint64_t> value;
+    TimePoint taken;
+    bool compared = false;  // it has had two samples
+    std::optional<std::chrono::system_clock::time_point> last_rise;
+    Growth growth;
+};
+
+// The last that was known of each; a failed query changes nothing.
+struct PortPast {
+    DeviceSerial device{};
+    TimePoint taken;
+    std::optional<PortState> state;
+    std::optional<PhysicalState> physical_state;
+    std::optional<double> rate;
+    std::optional<double> best_rate;
+    TimePoint best_rate_seen;
+    bool was_up = false;
+    bool is_recovering = false;  // it has been seen down since it was last up
+    Due waiting_since;           // the link is up, but the port is not active
+    std::optional<std::uint64_t> times_down;
+    TimePoint times_down_taken;
+    bool fall_seen = false;  // one rise of times_down is accounted for by a state event
+    Growth falls_seen;
+    Growth falls_counted;
+};
+
+// What devices, ports and error counters were like. It survives a restart of the serving process.
+class Samples {
+public:
+    // Throws Error::device_removed() if a newer device has taken its place.
+    DevicePast& of(const Device& device);
+    PortPast& of(const Device& device, PortNumber port);
+    CounterPast& of(const Device& device, std::optional<PortNumber> port, std::string_view counter);
+
+    // For a device that is known only from a uevent, or from the demo's past.
+    DevicePast& named(const std::string& name);
+    PortPast& port_of(DeviceSerial device, PortNumber port);
+
+    // Forgets the devices that have gone, but for those of which `is_missed` says so.
+    void forget_unless(const std::vector<Device>& present, const std::function<bool(const DevicePast&)>& is_missed);
+
+private:
+    DevicePast& add_device(const std::string& name);
+
+    std::shared_ptr<std::uint64_t> serials_ = map_shared<std::uint64_t>();
+    SharedTable<DevicePast, 8192> devices_;
+    SharedTable<PortPast, 32768> ports_;
+    SharedTable<CounterPast, 262144> counters_;
+    std::unordered_map<DeviceIndex, DevicePast*> by_index_;
+};
+
+// Does nothing unless the sample is newer than the last.
+void add_sample(CounterPast& past, const drivers::Meaning& meaning, std::uint64_t value, TimePoint taken, Duration window);
+
+}  // namespace rdmafs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace rdmafs::rules {
+
+// One of a group of like ports or adapters. Its position says which of its card's ports it is, because a
+// card's second port is often used for something else than its first, or for nothing.
+struct Sibling {
+    std::optional<double> value;  // absent if it takes no part
+    std::pair<unsigned, unsigned> position;
+    bool has_own_slot = false;
+};
+
+enum class Odd {
+    lower,
+    lower_even_of_two,  // also if there is only one sibling, in the same position of another card
+    different,
+};
+
+// For each one that stands out from most of the group, and from most of the others in its position, the
+// value that is usual among those.
+std::vector<std::optional<double>> odd_ones(std::span<const Sibling> group, Odd odd);
+
+}  // namespace rdmafs::rules
