@@ -8,6 +8,7 @@ add_library(rdmafs-formatters STATIC
   netdev_finder.cpp
   numbers.cpp
   parse.cpp
+  path_tables.cpp
   process_table.cpp
   prometheus.cpp
   report_tables.cpp

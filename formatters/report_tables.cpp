@@ -31,6 +31,13 @@ Cell gid_address(const GidRow& row) {
     return is_address ? Cell(ip_address(row.entry.gid)) : Cell();
 }
 
+Cell is_suggested(const GidRow& row) {
+    if (row.port.suggested == row.entry.index) {
+        return "yes";
+    }
+    return row.port.fabric == Fabric::roce ? Cell("no") : Cell();
+}
+
 struct CounterRow {
     const CounterSet& set;
     const Reading* reading;  // nullptr stands for counters that could not be read
@@ -105,6 +112,7 @@ std::string gids_table(Format format, const std::vector<PortGids>& ports) {
         {"IP", gid_address},
         {"TYPE", gid_type},
         {"NETDEV", [](const GidRow& row) -> Cell { return row.entry.netdev; }},
+        {"SUGGESTED", is_suggested},
     };
     Table table(format, columns);
     for (const PortGids& port : ports) {

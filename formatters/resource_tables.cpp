@@ -17,16 +17,6 @@ struct Row {
     const Counter* counter = nullptr;  // objects with counters have a row for each
 };
 
-template <class Items, class Show>
-Cell comma_list(const Items& items, const Show& show) {
-    std::string list;
-    for (const auto& item : items) {
-        list += list.empty() ? "" : ",";
-        list += show(item);
-    }
-    return items.empty() ? Cell() : Cell(std::move(list));
-}
-
 std::string detail_text(const DriverDetail& detail) {
     const auto show = [&](const auto& value) {
         if constexpr (std::is_integral_v<std::decay_t<decltype(value)>>) {

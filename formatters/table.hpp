@@ -69,6 +69,16 @@ template <auto Member>
 constexpr auto member = [](const auto& row) -> Cell { return row.*Member; };
 constexpr auto device_name = [](const auto& row) -> Cell { return row.device->name; };
 
+template <class Items, class Show>
+Cell comma_list(const Items& items, const Show& show) {
+    std::string list;
+    for (const auto& item : items) {
+        list += list.empty() ? "" : ",";
+        list += show(item);
+    }
+    return items.empty() ? Cell() : Cell(std::move(list));
+}
+
 class TableWriter {
 public:
     TableWriter(Format format, const std::vector<std::string_view>& headers);

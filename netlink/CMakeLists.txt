@@ -4,6 +4,7 @@ add_library(rdmafs-netlink STATIC
   census.cpp
   controls.cpp
   devices.cpp
+  ethernet.cpp
   features.cpp
   interfaces.cpp
   message.cpp

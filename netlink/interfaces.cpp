@@ -35,23 +35,22 @@ Message routing_request(std::uint16_t type) {
     return Message(type).append(std::as_bytes(std::span(&everything, 1)));
 }
 
-// A bond of IPoIB interfaces has their type, and borrows the address of one. Old kernels name no kind.
-bool is_ipoib(const ifinfomsg& link, const Attributes& attributes) {
-    const auto info = attributes.bytes(Attr{IFLA_LINKINFO});
-    return link.ifi_type == ARPHRD_INFINIBAND &&
-           (!info || Attributes(*info).text(Attr{IFLA_INFO_KIND}).value_or("ipoib") == "ipoib");
-}
-
 void add_link(Interfaces& interfaces, const ifinfomsg& link, const Attributes& attributes) {
     const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
     Interface& interface = interfaces[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
     interface.port_name = attributes.text(Attr{IFLA_PHYS_PORT_NAME});
-    const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
-    if (is_ipoib(link, attributes) && hardware && hardware->size() >= sizeof(AddressBytes)) {
+    const Attributes info(attributes.bytes(Attr{IFLA_LINKINFO}).value_or(Bytes()));
+    const auto kind = info.text(Attr{IFLA_INFO_KIND});
+    // A bond of IPoIB interfaces has their type, and borrows the address of one. Old kernels name no kind.
+    const bool ipoib = link.ifi_type == ARPHRD_INFINIBAND && kind.value_or("ipoib") == "ipoib";
+    if (const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS}); ipoib && hardware && hardware->size() >= sizeof(AddressBytes)) {
         interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));
-        if (!attributes.has(Attr{IFLA_LINK_NETNSID})) {
-            interface.parent = attributes.get<InterfaceIndex>(Attr{IFLA_LINK});
-        }
+    }
+    if ((ipoib || kind == "vlan" || kind == "macvlan" || kind == "ipvlan") && !attributes.has(Attr{IFLA_LINK_NETNSID})) {
+        interface.parent = attributes.get<InterfaceIndex>(Attr{IFLA_LINK});
+    }
+    if (info.text(Attr{IFLA_INFO_SLAVE_KIND}) == "bond") {
+        interface.bond = attributes.get<InterfaceIndex>(Attr{IFLA_MASTER});
     }
 }
 

@@ -122,8 +122,8 @@ void Session::close() {
     idle_.reset();
 }
 
-void Session::ask(Message request, const ReplyHandler& handle) {
-    if (const int code = ask_each({&request, 1}, handle).front(); code != 0) {
+void Session::ask(Message request, const ReplyHandler& handle, std::size_t header_size) {
+    if (const int code = ask_each({&request, 1}, handle, header_size).front(); code != 0) {
         throw Error(code, std::generic_category().message(code));
     }
 }
@@ -132,14 +132,14 @@ int Session::errno_for(Message request) {
     return ask_each({&request, 1}, [](const Attributes&) {}).front();
 }
 
-std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle) {
+std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle, std::size_t header_size) {
     auto channel = take_channel(full_chunk);
     std::uint32_t sequence = channel->send(requests, 0);
     std::vector<int> codes(requests.size());
     for (int& code : codes) {
         const ReceivedMessage reply = channel->receive(sequence++);
         if (!is_status(reply)) {
-            handle(Attributes(reply.payload));
+            handle(Attributes(reply.payload.subspan(std::min(header_size, reply.payload.size()))));
             continue;
         }
         code = errno_in(reply);

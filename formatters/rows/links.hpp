@@ -60,6 +60,7 @@ struct PortGids {
     PortNumber port{};
     Fabric fabric = Fabric::unknown;
     std::vector<GidEntry> entries;
+    std::optional<std::uint64_t> suggested;  // an index
 };
 
 }  // namespace rdmafs

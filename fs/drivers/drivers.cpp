@@ -134,4 +134,13 @@ std::optional<EthernetTotal> ethernet_total_of(const Driver& driver, std::string
     return total != nullptr ? std::optional(*total) : std::nullopt;
 }
 
+const Driver& find_ethernet(std::string_view name, const Counters& statistics) {
+    if (const Driver* bound = bound_as(name)) {
+        return *bound;
+    }
+    return *std::ranges::max_element(catalogue(), {}, [&](const Driver& driver) {
+        return std::ranges::count_if(statistics, [&](const Counter& each) { return driver.ethernet.find(each.name) != nullptr; });
+    });
+}
+
 }  // namespace rdmafs::drivers

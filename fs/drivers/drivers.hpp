@@ -68,4 +68,8 @@ enum class EthernetTotal { received_pauses, sent_pauses, discards, crc_errors };
 // The total that one of ethtool's statistics adds to, if any.
 std::optional<EthernetTotal> ethernet_total_of(const Driver& driver, std::string_view statistic);
 
+// The interface's driver need not be the RDMA device's. If it is not listed, the one that knows most of the
+// statistics is taken.
+const Driver& find_ethernet(std::string_view name, const Counters& statistics);
+
 }  // namespace rdmafs::drivers

@@ -24,6 +24,24 @@ void confirm_rate(PortPast& past, TimePoint now) {
     }
 }
 
+// Returns the change, as in 3->5, if it is more than the states have shown.
+std::optional<std::string> count_falls(FallCounter& counter, const Timed<std::optional<std::uint64_t>>& sample, std::uint64_t source) {
+    if (!sample.value || (counter.times && sample.taken <= counter.taken)) {
+        return std::nullopt;
+    }
+    const std::uint64_t times = *sample.value;
+    const std::uint64_t before = counter.source == source ? counter.times.value_or(times) : times;
+    bool unseen = false;
+    if (times > before) {
+        counter.falls.add({counter.taken, sample.taken, times - before}, flap_window);
+        unseen = times - before > (std::exchange(counter.fall_seen, false) ? 1U : 0U);
+    }
+    counter.source = source;
+    counter.times = times;
+    counter.taken = sample.taken;
+    return unseen ? std::optional(fmt::format("{}->{}", before, times)) : std::nullopt;
+}
+
 }  // namespace
 
 bool note_state(History& history, const Link& link, TimePoint taken) {
@@ -55,7 +73,9 @@ bool note_state(History& history, const Link& link, TimePoint taken) {
     const bool waiting = link.state == PortState::init || link.state == PortState::armed;
     past.waiting_since = waiting ? Due(past.waiting_since.value_or(taken)) : Due();
     past.is_recovering = !up && (past.is_recovering || !waiting);
-    past.fall_seen = !up && (past.fall_seen || fell);
+    for (FallCounter* counter : {&past.link_downed, &past.carrier_downs}) {
+        counter->fall_seen = !up && (counter->fall_seen || fell);
+    }
     past.was_up |= up;
     past.state = link.state;
     past.physical_state = link.physical_state;
@@ -63,25 +83,14 @@ bool note_state(History& history, const Link& link, TimePoint taken) {
     return fell;
 }
 
-bool note_times_down(History& history, const Device& device, PortNumber port, std::string_view counter,
-                     const Timed<std::uint64_t>& times) {
+bool note_times_down(History& history, const Device& device, PortNumber port, const TimesDown& times) {
     PortPast& past = history.samples.of(device, port);
-    if (past.times_down && times.taken <= past.times_down_taken) {
-        return false;
+    const auto by_port = count_falls(past.link_downed, times.link_downed, key_from(device.index));
+    const auto by_carrier = count_falls(past.carrier_downs, times.carrier_downs, key_from(device.index, times.netdev));
+    if (by_port || by_carrier) {
+        record(history, device, port, Event::Kind::flap, by_port ? "link_downed:" + *by_port : "carrier_down_count:" + by_carrier.value_or(""));
     }
-    const std::uint64_t before = past.times_down.value_or(times.value);
-    const std::uint64_t falls = times.value > before ? times.value - before : 0;
-    bool unseen = false;
-    if (falls > 0) {
-        past.falls_counted.add({past.times_down_taken, times.taken, falls}, flap_window);
-        unseen = falls > (std::exchange(past.fall_seen, false) ? 1U : 0U);
-    }
-    if (unseen) {
-        record(history, device, port, Event::Kind::flap, fmt::format("{}:{}->{}", counter, before, times.value));
-    }
-    past.times_down = times.value;
-    past.times_down_taken = times.taken;
-    return unseen;
+    return by_port || by_carrier;
 }
 
 void explain_fall(History& history, const CounterSet& counters, TimePoint now) {

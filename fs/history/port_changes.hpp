@@ -8,10 +8,15 @@ namespace rdmafs {
 
 inline constexpr Duration flap_window = std::chrono::hours(24);
 
+struct TimesDown {
+    Timed<std::optional<std::uint64_t>> link_downed;
+    Timed<std::optional<std::uint64_t>> carrier_downs;
+    std::string netdev;  // whose carrier that is
+};
+
 // Each returns whether the port has fallen since it was last seen. An old answer changes nothing.
 bool note_state(History& history, const Link& link, TimePoint taken);
-bool note_times_down(History& history, const Device& device, PortNumber port, std::string_view counter,
-                     const Timed<std::uint64_t>& times);
+bool note_times_down(History& history, const Device& device, PortNumber port, const TimesDown& times);
 
 // Records which of the port's error counters have just risen.
 void explain_fall(History& history, const CounterSet& counters, TimePoint now);

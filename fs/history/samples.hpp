@@ -28,6 +28,15 @@ struct CounterPast {
     Growth growth;
 };
 
+// A counter of the times that a port went down.
+struct FallCounter {
+    std::uint64_t source = 0;  // tells one interface's counter from another's
+    std::optional<std::uint64_t> times;
+    TimePoint taken;
+    bool fall_seen = false;  // one rise is accounted for by a state event
+    Growth falls;
+};
+
 // The last that was known of each; a failed query changes nothing.
 struct PortPast {
     DeviceSerial device{};
@@ -40,11 +49,9 @@ struct PortPast {
     bool was_up = false;
     bool is_recovering = false;  // it has been seen down since it was last up
     Due waiting_since;           // the link is up, but the port is not active
-    std::optional<std::uint64_t> times_down;
-    TimePoint times_down_taken;
-    bool fall_seen = false;  // one rise of times_down is accounted for by a state event
     Growth falls_seen;
-    Growth falls_counted;
+    FallCounter link_downed;
+    FallCounter carrier_downs;
 };
 
 // What devices, ports and error counters were like. It survives a restart of the serving process.

@@ -9,6 +9,7 @@ add_library(rdmafs-host STATIC
   demo/nldev.cpp
   demo/socket.cpp
   demo/statistics.cpp
+  demo/surroundings.cpp
   kernel/kernel_host.cpp
   saved/saved_host.cpp
   saved/saved_interfaces.cpp

@@ -5,6 +5,7 @@
 
 #include "formatters/rows/events.hpp"
 #include "fs/host/file_tree.hpp"
+#include "netlink/ethernet.hpp"
 #include "netlink/interfaces.hpp"
 #include "netlink/transport.hpp"
 
@@ -24,6 +25,8 @@ struct Host {
     std::string description;       // for daemon/source
     netlink::Connector rdma;
     std::function<std::vector<Interface>()> interfaces;
+    // It is given a function to call at each sign of progress.
+    std::function<EthernetState(const std::string& interface, const std::function<void()>&)> ethernet;
     std::shared_ptr<const FileTree> sysfs;
     std::shared_ptr<const FileTree> proc;
     std::string class_directory{infiniband_class};

@@ -3,6 +3,8 @@ add_library(rdmafs-queries STATIC
   host_access.cpp
   identity.cpp
   netlink.cpp
+  network.cpp
+  pci.cpp
   pma_record.cpp
   settings.cpp
   sysfs.cpp

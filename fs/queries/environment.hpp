@@ -9,7 +9,13 @@
 
 namespace rdmafs {
 
-// What workers share with the rest of the daemon. Only the counts and the PMA record change.
+// Stands for the kernel's lock on network configuration; see query::Interfaces.
+struct NetworkLock {
+    std::mutex in_use;
+    std::vector<Interface> last_interfaces;  // only the one lane of query::Interfaces touches it
+};
+
+// What workers share with the rest of the daemon. The host and the settings never change.
 struct Environment {
     Host host;
     Settings settings;
@@ -17,6 +23,7 @@ struct Environment {
     std::atomic<std::uint64_t> netlink_requests{0};
     std::atomic<std::uint64_t> sysfs_reads{0};
     PmaRecord pma{};
+    NetworkLock network{};
 };
 
 }  // namespace rdmafs

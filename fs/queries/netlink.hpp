@@ -45,14 +45,6 @@ struct System {
     static Answer run(HostAccess& host) { return netlink::query_system(host.rdma); }
 };
 
-struct Interfaces {
-    using Answer = std::vector<Interface>;
-    static constexpr const cache::Lane& lane = lanes::interfaces;
-    auto operator<=>(const Interfaces&) const = default;
-    static std::string topic() { return "network interfaces"; }
-    static Answer run(HostAccess& host) { return host.environment.host.interfaces(); }
-};
-
 struct PortAttributes {
     struct Answer : Port {
         TimePoint taken;

@@ -3,6 +3,7 @@ add_library(rdmafs-reports STATIC
   counter_rules.cpp
   counters.cpp
   engine.cpp
+  ethernet.cpp
   facts.cpp
   gaps.cpp
   health.cpp
@@ -12,6 +13,7 @@ add_library(rdmafs-reports STATIC
   missing.cpp
   rules.cpp
   siblings.cpp
+  topology.cpp
   watcher.cpp
 )
 target_link_libraries(rdmafs-reports PUBLIC rdmafs-history PRIVATE fmt::fmt)

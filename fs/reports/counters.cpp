@@ -5,6 +5,7 @@
 #include "formatters/parse.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/facts.hpp"
+#include "fs/reports/links.hpp"
 
 namespace rdmafs::report {
 namespace {
@@ -193,7 +194,7 @@ std::vector<CounterSet> device_counters(Request& request, const Device& device, 
     return sets;
 }
 
-std::optional<TimesDown> times_down(Request& request, const Device& device, PortNumber port) {
+TimesDown times_down(Request& request, const Device& device, PortNumber port) {
     static constexpr std::string_view counter = "link_downed";
     const Wanted wanted = [](std::string_view name, const drivers::Meaning&) { return name == counter; };
     Timed<Readings> sample = pma_counters(request, device, port, wanted);
@@ -201,8 +202,12 @@ std::optional<TimesDown> times_down(Request& request, const Device& device, Port
         sysfs_entry(request, &device, port_path(port, "hw_counters/link_downed")) != nullptr) {
         sample = driver_counters(request, device, port, wanted);
     }
-    const auto times = sample.value.empty() ? std::nullopt : sample.value.front().value;
-    return times ? std::optional(TimesDown{counter, {*times, sample.taken}}) : std::nullopt;
+    TimesDown times{{sample.value.empty() ? std::nullopt : sample.value.front().value, sample.taken}};
+    if (const auto netdev = netdev_of(request, device, port)) {
+        times.netdev = *netdev;
+        times.carrier_downs = interface_number(request, device, *netdev, "carrier_down_count");
+    }
+    return times;
 }
 
 void sample_errors(Request& request) {

@@ -2,6 +2,7 @@
 
 #include "formatters/rows/counters.hpp"
 #include "fs/drivers/drivers.hpp"
+#include "fs/history/port_changes.hpp"
 #include "fs/reports/engine.hpp"
 
 // Counters, from wherever this kernel and this driver have them. What fails is left absent.
@@ -16,13 +17,7 @@ bool error_counter(std::string_view name, const drivers::Meaning& meaning);
 CounterSet port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted);
 // The device's own, and then those of each port that has its own.
 std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted);
-
-struct TimesDown {
-    std::string_view counter;
-    Timed<std::uint64_t> sample;
-};
-
-std::optional<TimesDown> times_down(Request& request, const Device& device, PortNumber port);
+TimesDown times_down(Request& request, const Device& device, PortNumber port);
 
 // Reads the error counters of the ports that are physical or active, for the history's sake.
 void sample_errors(Request& request);

@@ -11,6 +11,7 @@
 #include "fs/reports/links.hpp"
 #include "fs/reports/missing.hpp"
 #include "fs/reports/rules.hpp"
+#include "fs/reports/topology.hpp"
 
 namespace rdmafs::report {
 namespace {
@@ -20,6 +21,7 @@ struct PortReading {
     Link link;
     std::optional<CounterSet> counters;
     std::optional<TimesDown> times_down;
+    std::optional<std::uint64_t> mtu;
 };
 
 struct DeviceReading {
@@ -37,6 +39,9 @@ PortReading read_port(Request& request, const Device& device, PortNumber port, R
         [&] {
             found.link = link_status(request, device, port, role == Role::pf);
             found.link.layer = sysfs_word(request, device, port_path(port, "link_layer"));
+            if (const auto netdev = role == Role::pf ? netdev_of(request, device, port) : std::nullopt) {
+                found.mtu = interface_number(request, device, *netdev, "mtu").value;
+            }
             if (role != Role::pf && is_active(found.link.state)) {
                 read_counters();
             }
@@ -60,7 +65,11 @@ DeviceReading read_device(Request& request, const Device& device) {
             }
         });
     };
-    request.attempt_each(read_ports, [&] { retry_failed_tables(request, device); });
+    const auto read_path = [&] {
+        const auto* answer = role_of(request, device) == Role::pf ? path_to_root(request, device) : nullptr;
+        found.facts.path = answer != nullptr ? answer->path : PciePath();
+    };
+    request.attempt_each(read_ports, read_path, [&] { retry_failed_tables(request, device); });
     if (const auto trouble = trouble_with(request, device)) {
         found.facts.trouble = found.facts.adapter.ports == 0U ? "no_ports" : text::errno_name(trouble->code());
     }
@@ -106,12 +115,12 @@ void digest(Request& request, DeviceReading& device) {
     past.function_directory.assign(identity.function_directory.value_or(""));
     for (const PortReading& port : device.ports) {
         const bool fell = note_link(request, port.link);
-        const bool flapped = port.times_down && note_times_down(engine.history, seen, port.number, port.times_down->counter, port.times_down->sample);
+        const bool flapped = port.times_down && note_times_down(engine.history, seen, port.number, *port.times_down);
         if ((fell || flapped) && port.counters) {
             explain_fall(engine.history, *port.counters, engine.environment.now());
         }
         rules::PortFacts& facts = device.facts.ports.emplace_back(rules::PortFacts{
-            port.number, port.link.layer, port.link.width, engine.history.samples.of(seen, port.number)});
+            port.number, port.link.layer, port.link.width, port.link.speed, port.mtu, engine.history.samples.of(seen, port.number)});
         if (port.counters && port.counters->complete) {
             facts.counters = counter_facts(request, *port.counters);
         }
@@ -157,7 +166,7 @@ Verdict verdict(Request& request) {
     Engine& engine = request.context;
     rules::NodeFacts node{.live = engine.host.live};
     std::vector<DeviceReading> readings;
-    const auto failure = failure_of([&] {
+    const auto read_devices = [&] {
         request.each(devices(request), [&](const Device& device) {
             DeviceReading reading = read_device(request, device);
             const bool has_gaps = reading.facts.trouble || !reading.facts.adapter.role ||
@@ -166,7 +175,10 @@ Verdict verdict(Request& request) {
                 readings.push_back(std::move(reading));
             }
         });
-        node.missing = missing_devices(request);
+    };
+    const auto failure = failure_of([&] {
+        request.together(read_devices, [&] { node.driverless = request.ask(query::PciFunctions{}).driverless; },
+                         [&] { node.missing = missing_devices(request); });
     });
     node.trouble = failure ? std::optional(text::errno_name(failure->code())) : std::nullopt;
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "formatters/parse.hpp"
 #include "fs/history/port_changes.hpp"
@@ -107,6 +108,26 @@ Names interfaces_of(Request& request, const Link& link, PortNumber port) {
                      : with_partitions(request, interfaces_by_slot(request, device, port));
 }
 
+// Lower is better, and nothing is no good.
+std::optional<int> rank_for_a_job(const GidEntry& entry) {
+    constexpr std::array<std::uint8_t, 12> ipv4_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+    const AddressBytes& gid = entry.gid;
+    if (entry.type != "RoCE v2") {
+        return std::nullopt;
+    }
+    if (std::equal(ipv4_prefix.begin(), ipv4_prefix.end(), gid.begin())) {
+        const bool link_local = gid[12] == 169 && gid[13] == 254;
+        return link_local ? 1 : 0;
+    }
+    const bool routable = gid[0] != 0 && gid[0] < 0xfe;
+    return routable ? std::optional(2) : std::nullopt;
+}
+
+std::optional<std::uint64_t> suggested_index(const std::vector<GidEntry>& entries) {
+    const auto best = std::ranges::min_element(entries, {}, [](const GidEntry& entry) { return rank_for_a_job(entry).value_or(INT_MAX); });
+    return best != entries.end() && rank_for_a_job(*best) ? std::optional(best->index) : std::nullopt;
+}
+
 // From "200 Gb/sec (4X HDR)".
 void add_rate(Link& link, std::string_view rate) {
     link.gigabits_per_second = text::parse_gigabits(rate);
@@ -155,6 +176,18 @@ Fabric fabric_of(Request& request, const Device& device, PortNumber port) {
     }
     return or_saved(device.node_type, request, device, "node_type") == NodeType::rnic ? Fabric::iwarp
                                                                                       : Fabric::roce;
+}
+
+std::optional<std::string> netdev_of(Request& request, const Device& device, PortNumber port) {
+    const Link link{.device = &device, .layer = link_layer(request, device, port)};
+    if (link.layer != "Ethernet") {
+        return std::nullopt;
+    }
+    if (const auto& netdev = request.ask(query::PortAttributes{device, port}).netdev) {
+        return netdev;
+    }
+    const Names names = interfaces_of(request, link, port);
+    return names.size() == 1 ? std::optional(names.front()) : std::nullopt;
 }
 
 Link link_status(Request& request, const Device& device, PortNumber port, bool with_rate) {
@@ -217,6 +250,7 @@ std::vector<PortGids> gids(Request& request) {
                          [&] {
                              table.entries = request.ask(query::Gids{device, port});
                          });
+        table.suggested = suggested_index(table.entries);
         found.push_back(std::move(table));
     });
     request.fail_unless(!found.empty());

@@ -8,6 +8,8 @@ namespace rdmafs::report {
 
 std::optional<Guid> node_guid(Request& request, const Device& device);
 Fabric fabric_of(Request& request, const Device& device, PortNumber port);
+// Of an Ethernet port; nothing for any other.
+std::optional<std::string> netdev_of(Request& request, const Device& device, PortNumber port);
 
 // A representor's rate is that of its uplink, and costs a firmware command.
 enum class Rates { of_all, not_of_representors };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
@@ -118,10 +119,66 @@ double falls_in_a_day(const Growth& falls, TimePoint now) {
 void check_flaps(Findings& findings, const Group& group, TimePoint now) {
     for (const PhysicalPort& each : group) {
         const PortPast& past = each.port.past;
-        const double falls = std::max(falls_in_a_day(past.falls_seen, now), falls_in_a_day(past.falls_counted, now));
+        const double falls = std::max({falls_in_a_day(past.falls_seen, now), falls_in_a_day(past.link_downed.falls, now), falls_in_a_day(past.carrier_downs.falls, now)});
         if (falls > most_falls_in_a_day && past.was_up) {
             findings.push_back(each.finding(Severity::warning, "link_flaps", fmt::format("{:.0f}/24h", falls),
                                             fmt::format("<={:.0f}/24h", most_falls_in_a_day)));
+        }
+    }
+}
+
+void check_mtus(Findings& findings, const Group& group) {
+    const auto mtu_of = [](const PhysicalPort& each) {
+        return is_active(each.port.past.state) && each.port.mtu ? std::optional(static_cast<double>(*each.port.mtu)) : std::nullopt;
+    };
+    const auto usual = compare_siblings(group, Odd::different, mtu_of);
+    const auto larger = compare_siblings(group, Odd::lower_even_of_two, mtu_of);
+    for (std::size_t at = 0; at < group.size(); ++at) {
+        if (const auto expected = usual[at] ? usual[at] : larger[at]) {
+            findings.push_back(group[at].finding(Severity::warning, "mtu", std::to_string(group[at].port.mtu.value_or(0)), text::decimal(*expected)));
+        }
+    }
+}
+
+// InfiniBand's first three speeds are named by their signalling rate, of which a fifth is the line code.
+double data_rate(const PortFacts& port) {
+    const bool coded = port.layer == "InfiniBand" && (port.speed == "SDR" || port.speed == "DDR" || port.speed == "QDR");
+    return port.past.rate.value_or(0) * (coded ? 8.0 / 10 : 1);
+}
+
+// A Socket Direct adapter feeds one port through several slots, whose devices have one system image.
+std::map<Guid, std::size_t> slots_by_system_image(const Group& group) {
+    std::set<std::pair<Guid, std::string>> slots;
+    std::map<Guid, std::size_t> counts;
+    for (const PhysicalPort& each : group) {
+        const Guid image = each.device.adapter.device->system_image_guid.value_or(Guid{});
+        const std::string address = each.device.pci_address.value_or("");
+        if (image != Guid{} && slots.emplace(image, address.substr(0, address.rfind('.'))).second) {
+            ++counts[image];
+        }
+    }
+    return counts;
+}
+
+// Siblings count only against a link that has trained low, and not against an older slot.
+void check_pcie_links(Findings& findings, const Group& group) {
+    const auto capacity_of = [](const PhysicalPort& each) {
+        const auto& link = each.device.path.slowest;
+        return link && is_active(each.port.past.state) ? std::optional(link->gigabits_per_second()) : std::nullopt;
+    };
+    const auto usual = compare_siblings(group, Odd::lower_even_of_two, capacity_of);
+    auto slots = slots_by_system_image(group);
+    std::set<const DeviceFacts*> reported;
+    for (std::size_t at = 0; at < group.size(); ++at) {
+        const DeviceFacts& device = group[at].device;
+        const PciePath& path = device.path;
+        const std::size_t sharing = std::max<std::size_t>(slots[device.adapter.device->system_image_guid.value_or(Guid{})], 1);
+        const double needed = data_rate(group[at].port) / static_cast<double>(sharing);
+        const double capacity = capacity_of(group[at]).value_or(needed);
+        if (path.slowest && (capacity < needed || (usual[at] && path.is_degraded)) && reported.insert(&device).second) {
+            findings.push_back({Severity::warning, device.adapter.device->name, std::nullopt, "pcie_link",
+                fmt::format("{},{}GT/s,x{},{}", gigabits_text(std::floor(capacity)), text::decimal(path.slowest->gigatransfers), path.slowest->width, path.below_slowest.value_or("")),
+                gigabits_text(std::floor(capacity < needed ? needed : usual[at].value_or(0)))});
         }
     }
 }
@@ -186,11 +243,16 @@ std::vector<Finding> findings_in(const NodeFacts& node, const Settings& settings
     for (const MissingDevice& device : node.missing) {
         findings.push_back({device.may_be_in_a_pod ? Severity::note : Severity::critical, device.name, std::nullopt, "device_missing", "gone", "present"});
     }
+    for (const std::string& address : node.driverless) {
+        findings.push_back({Severity::critical, address, std::nullopt, "no_driver", "none", "a_driver"});
+    }
     const std::vector<Group> groups = sibling_groups(node);
     for (const Group& group : groups) {
         check_states(findings, group, node);
         check_rates(findings, group);
         check_flaps(findings, group, node.now);
+        check_mtus(findings, group);
+        check_pcie_links(findings, group);
         check_firmware(findings, group);
     }
     if (!node.trouble) {
@@ -218,7 +280,7 @@ Status status_of(const NodeFacts& node, const std::vector<Finding>& findings) {
 std::vector<std::string> check_names() {
     std::vector<std::string> names = pma_check_names();
     names.insert(names.end(), {"link_down", "no_subnet_manager", "unreadable", "device_missing", "expected_ports",
-                               "link_rate", "link_flaps", "firmware", "saturated", "no_counters"});
+                               "link_rate", "link_flaps", "firmware", "saturated", "no_counters", "no_driver", "pcie_link", "mtu"});
     return names;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formatters/rows/health.hpp"
+#include "formatters/rows/topology.hpp"
 #include "fs/history/samples.hpp"
 #include "fs/queries/settings.hpp"
 
@@ -17,6 +18,8 @@ struct PortFacts {
     PortNumber number{};
     std::optional<std::string> layer;
     std::optional<std::string> width;
+    std::optional<std::string> speed;
+    std::optional<std::uint64_t> mtu;
     PortPast past;                                      // with the present as its latest
     std::optional<std::vector<CounterFacts>> counters;  // absent if they were not asked for
 };
@@ -24,6 +27,7 @@ struct PortFacts {
 struct DeviceFacts {
     Adapter adapter;
     std::optional<std::string> pci_address;
+    PciePath path;
     std::optional<std::string> trouble;  // why it is unreadable
     std::vector<PortFacts> ports;        // without representors
 };
@@ -39,6 +43,7 @@ struct NodeFacts {
     std::optional<std::string> trouble;  // why the devices could not be listed
     std::vector<DeviceFacts> devices;
     std::vector<MissingDevice> missing;
+    std::vector<std::string> driverless;  // PCI addresses
 };
 
 std::vector<Finding> findings_in(const NodeFacts& node, const Settings& settings);

@@ -97,12 +97,12 @@ void Watcher::poll(Request& request, cache::Serial began) {
 void Watcher::poll_port(Request& request, const Device& device, PortNumber port, bool with_counter) {
     const bool counts = report::port_roles(request, device).counts(port);
     // The counter first: a fall between the two reads must not pass for a flap.
-    std::optional<report::TimesDown> times;
+    std::optional<TimesDown> times;
     if (counts && with_counter) {
         request.attempt([&] { times = report::times_down(request, device, port); });
     }
     const bool fell = report::note_link(request, report::link_status(request, device, port, counts));
-    const bool flapped = times && note_times_down(engine_.history, device, port, times->counter, times->sample);
+    const bool flapped = times && note_times_down(engine_.history, device, port, *times);
     if (counts && (fell || flapped)) {
         start_explaining(device, port);
     }

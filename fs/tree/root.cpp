@@ -53,6 +53,7 @@ Declaration root_directory() {
                               joined(resource_tables(text::Format::json), report_tables(text::Format::json)),
                               {incomplete_table(text::Format::json)}))),
             metrics_directory(),
+            ethernet_metrics_directory(),
             named("system", directory({
                                 attribute("netns_mode", system, &SystemSettings::netns_mode, text::name),
                                 attribute("copy_on_fork", system, &SystemSettings::copy_on_fork, text::name),

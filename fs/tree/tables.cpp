@@ -1,12 +1,15 @@
 #include "formatters/cm_table.hpp"
+#include "formatters/path_tables.hpp"
 #include "formatters/prometheus.hpp"
 #include "formatters/report_tables.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
+#include "fs/reports/ethernet.hpp"
 #include "fs/reports/health.hpp"
 #include "fs/reports/inventory.hpp"
 #include "fs/reports/links.hpp"
 #include "fs/reports/metrics.hpp"
+#include "fs/reports/topology.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/paths.hpp"
 #include "fs/tree/rendering.hpp"
@@ -121,6 +124,13 @@ Entry metrics_directory() {
     return named("metrics", directory({table_file(Format::aligned, {gather, "metrics/rdma.prom", true})}));
 }
 
+// A directory of its own, because node_exporter takes every file of the directories that it is given.
+Entry ethernet_metrics_directory() {
+    Table table = table_of("metrics-ethernet/ethernet.prom", report::ethernet, text::ethernet_metrics);
+    table.judges_devices = true;
+    return named("metrics-ethernet", directory({table_file(Format::aligned, table)}));
+}
+
 Entry incomplete_table(Format format) {
     return named(file_name_of("incomplete", format), table([format](Request& request, const Location&) {
                      std::vector<Gap> all;
@@ -146,6 +156,8 @@ Entries report_tables(Format format) {
         table_file(format, health()),
         table_file(format, table_of("adapters", report::adapters, text::adapters_table)),
         table_file(format, table_of("links", report::links, text::links_table)),
+        table_file(format, table_of("topology", report::topology, text::topology_table)),
+        table_file(format, table_of("ethernet", report::ethernet, text::ethernet_table)),
         table_file(format, table_of("gids", report::gids, text::gids_table)),
         table_file(format, table_of("counters", report::counters, text::counters_table)),
         table_file(format, table_of("traffic", report::traffic, text::traffic_table)),

@@ -5,6 +5,7 @@
 #include "formatters/values.hpp"
 #include "fs/host/demo/demo.hpp"
 #include "fs/host/demo/socket.hpp"
+#include "fs/host/demo/surroundings.hpp"
 #include "fs/host/host.hpp"
 #include "fs/host/memory_tree.hpp"
 #include "netlink/posix/error.hpp"
@@ -144,29 +145,18 @@ private:
     std::string directory_;
 };
 
-const char* driver_of(const Device& device) {
-    if (device.protocol == "ib") {
-        return "ib_mthca";
-    }
-    return device.protocol == "iw" ? "ice" : "mlx5_core";
-}
-
 std::shared_ptr<MemoryTree> demo_sysfs(const std::shared_ptr<sim::Kernel>& kernel) {
     auto sysfs = std::make_shared<MemoryTree>();
+    sim::add_surroundings(*sysfs);
     for (const sim::Device& device : kernel->devices) {
-        const std::uint32_t index = raw(device.attributes.index);
         const std::string& name = device.attributes.name;
         if (!is_nameable(name)) {
             continue;
         }
-        const std::string pci = fmt::format("{:04x}:{:02x}:00.0", index / 4, 0x18 + index % 4 * 0x23);
-        const std::string directory = fmt::format("devices/pci0000:00/{}/infiniband/{}", pci, name);
+        const std::string function = sim::add_function_of(*sysfs, device.attributes);
+        const std::string directory = fmt::format("{}/infiniband/{}", function, name);
         sysfs->add_link(join_path(infiniband_class, name), "../../" + directory);
-        sysfs->add_link(directory + "/device", "../../../" + pci);
-        sysfs->add_line(fmt::format("devices/pci0000:00/{}/numa_node", pci), std::to_string(index / 2 % 2));
-        sysfs->add_link(fmt::format("devices/pci0000:00/{}/driver", pci),
-                        fmt::format("../../../bus/pci/drivers/{}", driver_of(device.attributes)));
-        sysfs->add_line(fmt::format("bus/pci/drivers/{}/uevent", driver_of(device.attributes)), "");
+        sysfs->add_link(directory + "/device", join_path("../../..", last_component(function)));
         sysfs->add_line(directory + "/board_id", "SIMULATED");
         sysfs->add_line(directory + "/hca_type", "simulated");
         sysfs->add_writable(directory + "/node_desc", "demo " + name + '\n', accept_description);
@@ -211,6 +201,7 @@ Host demo_host(const std::shared_ptr<sim::Kernel>& kernel) {
     return {.description = "demo: a simulated host, not this machine",
             .rdma = sim::connector(kernel),
             .interfaces = [kernel] { return kernel->interfaces; },
+            .ethernet = [](const std::string& interface, const std::function<void()>&) { return sim::demo_ethernet(interface); },
             .sysfs = demo_sysfs(kernel),
             .proc = demo_proc(),
             .past_events = demo_events(*kernel)};

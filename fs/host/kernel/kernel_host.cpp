@@ -73,6 +73,11 @@ Host kernel_host(const std::string& sysfs_root) {
                 netlink::Session routing(netlink::connect_to_routing);
                 return netlink::query_interfaces(routing);
             },
+        .ethernet =
+            [](const std::string& interface, const std::function<void()>& note_progress) {
+                netlink::Session routing(netlink::connect_to_routing, [&](std::size_t) { note_progress(); });
+                return netlink::query_ethernet(routing, interface);
+            },
         .sysfs = std::make_shared<DirectoryTree>(root, std::string(infiniband_class)),
         .proc = std::make_shared<DirectoryTree>("/proc"),
         .sysfs_mount = root,

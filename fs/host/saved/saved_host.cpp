@@ -79,6 +79,7 @@ Host saved_host(const std::string& directory, Audience audience) {
                 .description = "demo: the sysfs tree saved in " + given + ", not this machine",
                 .rdma = saved_netlink(names),
                 .interfaces = [tree, place] { return saved_interfaces(*tree, place); },
+                .ethernet = [](const std::string&, const std::function<void()>&) { return EthernetState(); },
                 .sysfs = tree,
                 .proc = std::make_shared<MemoryTree>(),
                 .class_directory = place,

@@ -1,5 +1,6 @@
 #include "fs/host/saved/saved_interfaces.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace rdmafs {
@@ -22,6 +23,18 @@ std::vector<Interface> saved_interfaces(const FileTree& sysfs, const std::string
         interfaces.push_back({.index = InterfaceIndex{static_cast<std::uint32_t>(interfaces.size()) + 1},
                               .name = name,
                               .port_name = sysfs.try_word(directory + "/phys_port_name")});
+    }
+    // An upper interface has a link called lower_NAME for each that it is on.
+    for (Interface& upper : interfaces) {
+        const std::string& directory = directories.at(upper.name);
+        const bool is_bond = !sysfs.try_list(directory + "/bonding").empty();
+        for (const FileInfo& file : sysfs.try_list(directory)) {
+            constexpr std::string_view prefix = "lower_";
+            const auto lower = file.name.starts_with(prefix) ? std::ranges::find(interfaces, file.name.substr(prefix.size()), &Interface::name) : interfaces.end();
+            if (lower != interfaces.end()) {
+                (is_bond ? lower->bond : upper.parent) = is_bond ? upper.index : lower->index;
+            }
+        }
     }
     return interfaces;
 }

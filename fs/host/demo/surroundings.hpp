@@ -1,0 +1,17 @@
+#pragma once
+
+#include "fs/host/demo/model.hpp"
+#include "fs/host/memory_tree.hpp"
+#include "netlink/ethernet.hpp"
+
+// What lies around the demo's adapters: the PCI tree with its GPUs, and the Ethernet interfaces.
+namespace rdmafs::sim {
+
+void add_surroundings(MemoryTree& sysfs);
+
+// Returns the function's directory.
+std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device);
+
+EthernetState demo_ethernet(const std::string& interface);
+
+}  // namespace rdmafs::sim

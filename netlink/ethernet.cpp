@@ -1,0 +1,114 @@
+#include "netlink/ethernet.hpp"
+
+#include <linux/dcbnl.h>
+#include <linux/ethtool.h>
+#include <linux/rtnetlink.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <memory>
+
+#include "netlink/posix/error.hpp"
+#include "netlink/posix/unique_fd.hpp"
+#include "netlink/session.hpp"
+
+namespace rdmafs::netlink {
+namespace {
+
+std::optional<std::bitset<8>> query_lossless_priorities(Session& routing, const std::string& interface) {
+    const dcbmsg header{.dcb_family = AF_UNSPEC, .cmd = DCB_CMD_IEEE_GET};
+    std::optional<std::bitset<8>> priorities;
+    const auto decode = [&](const Attributes& reply) {
+        const auto ieee = reply.bytes(Attr{DCB_ATTR_IEEE});
+        if (const auto pfc = ieee ? Attributes(*ieee).bytes(Attr{DCB_ATTR_IEEE_PFC}) : std::nullopt) {
+            priorities = prefix_as<ieee_pfc>(*pfc).pfc_en;
+        }
+    };
+    try {
+        routing.ask(Message(RTM_GETDCB).append(std::as_bytes(std::span(&header, 1))).put(Attr{DCB_ATTR_IFNAME}, interface),
+                    decode, sizeof header);
+    } catch (const Error& error) {
+        if (error.code() != EOPNOTSUPP) {
+            throw;
+        }
+    }
+    return priorities;
+}
+
+// Netlink has no drivers' own statistics, and before Linux 5.7 no pause settings.
+class Ethtool {
+public:
+    Ethtool(std::string interface, const Session& observer)
+        : interface_(std::move(interface)), observer_(observer),
+          socket_(checked(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE), "opening a socket")) {}
+
+    // Returns false if the driver has no such command.
+    bool call(void* command) const {
+        ifreq request{};
+        interface_.copy(std::data(request.ifr_name), IFNAMSIZ - 1);  // NOLINT(cppcoreguidelines-pro-type-union-access)
+        request.ifr_data = static_cast<char*>(command);              // NOLINT(cppcoreguidelines-pro-type-union-access)
+        const int result = ioctl(socket_.get(), SIOCETHTOOL, &request);
+        if (result < 0 && errno == EOPNOTSUPP) {
+            return false;
+        }
+        checked(result, "ethtool");
+        observer_.report_progress();
+        return true;
+    }
+
+    // The items that follow the header. The kernel writes as many as the driver has by then, whatever room
+    // it is told of, so there is room for a driver that has just gained many queues.
+    template <class Item, class Header>
+    [[nodiscard]] std::vector<Item> fetch(const Header& header, std::uint32_t Header::*count) const {
+        constexpr std::size_t spare = 32768;
+        std::vector<std::byte> buffer(sizeof(Header) + (header.*count + spare) * sizeof(Item));
+        std::memcpy(buffer.data(), &header, sizeof(Header));
+        if (!call(buffer.data())) {
+            return {};
+        }
+        Header reply;
+        std::memcpy(&reply, buffer.data(), sizeof(Header));
+        if (reply.*count != header.*count) {
+            throw Error(EAGAIN, "the interface's statistics are changing");
+        }
+        std::vector<Item> items(header.*count);
+        std::memcpy(items.data(), &buffer[sizeof(Header)], items.size() * sizeof(Item));
+        return items;
+    }
+
+private:
+    std::string interface_;
+    const Session& observer_;
+    UniqueFd socket_;
+};
+
+Counters query_statistics(const Ethtool& ethtool, std::uint32_t count) {
+    using Name = std::array<char, ETH_GSTRING_LEN>;
+    const auto names = ethtool.fetch<Name>(ethtool_gstrings{ETHTOOL_GSTRINGS, ETH_SS_STATS, count}, &ethtool_gstrings::len);
+    const auto values = ethtool.fetch<std::uint64_t>(ethtool_stats{ETHTOOL_GSTATS, count}, &ethtool_stats::n_stats);
+    Counters statistics;
+    for (std::size_t at = 0; at < std::min(names.size(), values.size()); ++at) {
+        statistics.push_back({std::string(names[at].begin(), std::ranges::find(names[at], '\0')), values[at]});
+    }
+    return statistics;
+}
+
+}  // namespace
+
+EthernetState query_ethernet(Session& routing, const std::string& interface) {
+    EthernetState state;
+    state.flow_control.lossless_priorities = query_lossless_priorities(routing, interface);
+    const Ethtool ethtool(interface, routing);
+    if (ethtool_pauseparam pause{.cmd = ETHTOOL_GPAUSEPARAM}; ethtool.call(&pause)) {
+        state.flow_control.pause = {pause.rx_pause != 0, pause.tx_pause != 0};
+    }
+    if (ethtool_drvinfo driver{.cmd = ETHTOOL_GDRVINFO}; ethtool.call(&driver)) {
+        state.driver.assign(std::begin(driver.driver), std::ranges::find(driver.driver, '\0'));
+        state.statistics = driver.n_stats > 0 ? query_statistics(ethtool, driver.n_stats) : Counters();
+    }
+    return state;
+}
+
+}  // namespace rdmafs::netlink
