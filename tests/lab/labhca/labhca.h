@@ -3,6 +3,8 @@
 #include <linux/pci.h>
 #include <rdma/ib_verbs.h>
 
+#include "kernels.h"
+
 /* A switch names lab_N by N, and the other devices by these. All virtual functions share one. */
 enum { PHYSICAL_FUNCTION = 1000, SWITCHDEV = 1001, VIRTUAL_FUNCTIONS = 1002 };
 
@@ -38,6 +40,10 @@ int labhca_ask_firmware(struct ib_device *device, enum query query);
 
 /* lender.c */
 extern struct ib_client labhca_lender;
+
+/* pools.c */
+int labhca_add_pools(struct ib_device *device);
+void labhca_remove_pools(struct ib_device *device);
 
 /* sriov.c */
 void labhca_remove_functions(void);

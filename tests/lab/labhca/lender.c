@@ -41,7 +41,7 @@ static int counter_update_stats(struct rdma_counter *counter)
 	return 0;
 }
 
-static int counter_bind_qp(struct rdma_counter *counter, struct ib_qp *qp)
+static int counter_bind_qp(struct rdma_counter *counter, struct ib_qp *qp AND_SINCE_7_3(u32 port))
 {
 	if (!counter->id)
 		counter->id = atomic_inc_return(&last_counter_id);
@@ -49,7 +49,7 @@ static int counter_bind_qp(struct rdma_counter *counter, struct ib_qp *qp)
 	return 0;
 }
 
-static int counter_unbind_qp(struct ib_qp *qp)
+static int counter_unbind_qp(struct ib_qp *qp AND_SINCE_7_3(u32 port))
 {
 	qp->counter = NULL;
 	return 0;
@@ -59,6 +59,12 @@ static int counter_dealloc(struct rdma_counter *counter)
 {
 	return 0;
 }
+
+#if LINUX_7_3
+static void counter_init(struct rdma_counter *counter)
+{
+}
+#endif
 
 static int fill_res_qp_entry(struct sk_buff *message, struct ib_qp *qp)
 {
@@ -102,6 +108,10 @@ static int lend(struct ib_device *device)
 	device->ops.counter_bind_qp = counter_bind_qp;
 	device->ops.counter_unbind_qp = counter_unbind_qp;
 	device->ops.counter_dealloc = counter_dealloc;
+#if LINUX_7_3
+	device->ops.counter_init = counter_init;
+	device->ops.size_rdma_counter = sizeof(struct rdma_counter);
+#endif
 	device->ops.fill_res_qp_entry = fill_res_qp_entry;
 	device->ops.fill_stat_mr_entry = fill_stat_mr_entry;
 	return 0;

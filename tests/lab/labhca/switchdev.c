@@ -9,7 +9,7 @@
 
 #include "labhca.h"
 
-#define MOST_REPRESENTORS 512
+#define MOST_REPRESENTORS (LINUX_5_10 ? 253 : 512) /* Its port numbers are bytes. */
 
 static unsigned int representors;
 static struct net_device *interfaces[1 + MOST_REPRESENTORS];
@@ -65,7 +65,7 @@ static int add_interface(struct ib_device *device, u32 port)
 	return ib_device_set_netdev(device, interface, port);
 }
 
-static int query_port(struct ib_device *device, u32 port, struct ib_port_attr *attr)
+static int query_port(struct ib_device *device, port_number port, struct ib_port_attr *attr)
 {
 	attr->state = IB_PORT_ACTIVE;
 	attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
@@ -77,14 +77,15 @@ static int query_port(struct ib_device *device, u32 port, struct ib_port_attr *a
 	return labhca_ask_firmware(device, PORT_QUERY);
 }
 
-static int get_port_immutable(struct ib_device *device, u32 port, struct ib_port_immutable *fixed)
+static int get_port_immutable(struct ib_device *device, port_number port,
+			      struct ib_port_immutable *fixed)
 {
 	fixed->core_cap_flags = RDMA_CORE_PORT_RAW_PACKET;
 	fixed->pkey_tbl_len = 1;
 	return 0;
 }
 
-static enum rdma_link_layer get_link_layer(struct ib_device *device, u32 port)
+static enum rdma_link_layer get_link_layer(struct ib_device *device, port_number port)
 {
 	return IB_LINK_LAYER_ETHERNET;
 }

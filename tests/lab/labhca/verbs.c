@@ -3,16 +3,9 @@
  * QP 1 on each port, and ib_ipoib its interfaces. Objects can be made, but nothing can be sent.
  */
 #include <linux/module.h>
-#include <linux/version.h>
 #include <rdma/rdma_cm.h>
 
 #include "labhca.h"
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
-typedef struct ib_udata cq_caller;
-#else
-typedef struct uverbs_attr_bundle cq_caller;
-#endif
 
 struct lab_pd {
 	struct ib_pd ib;
@@ -87,6 +80,20 @@ static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_u
 	return 0;
 }
 
+#if LINUX_5_10 /* There the driver allocates QPs. */
+static struct ib_qp *allocate_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr,
+				 struct ib_udata *udata)
+{
+	struct lab_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->ib.device = pd->device;
+	create_qp(&qp->ib, attr, udata);
+	return &qp->ib;
+}
+#endif
+
 static int modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	if (mask & IB_QP_STATE)
@@ -109,6 +116,8 @@ static int fill_res_cm_id_entry(struct sk_buff *message, struct rdma_cm_id *id)
 
 static int destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 {
+	if (LINUX_5_10)
+		kfree(container_of(qp, struct lab_qp, ib));
 	return 0;
 }
 
@@ -130,7 +139,8 @@ static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 	return kzalloc(sizeof(struct ib_mr), GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
 }
 
-static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 address, int access,
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 address,
+				 int access AND_SINCE_7_3(struct ib_dmah *handle),
 				 struct ib_udata *udata)
 {
 	return ERR_PTR(-EOPNOTSUPP);
@@ -146,7 +156,6 @@ static const struct ib_device_ops verbs_ops = {
 	.alloc_pd = keep_pd,
 	.create_ah = create_ah,
 	.create_cq = create_cq,
-	.create_qp = create_qp,
 	.dealloc_pd = keep_pd,
 	.dereg_mr = dereg_mr,
 	.destroy_ah = destroy_ah,
@@ -164,7 +173,12 @@ static const struct ib_device_ops verbs_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_ah, lab_ah, ib),
 	INIT_RDMA_OBJ_SIZE(ib_cq, lab_cq, ib),
 	INIT_RDMA_OBJ_SIZE(ib_pd, lab_pd, ib),
+#if LINUX_5_10
+	.create_qp = allocate_qp,
+#else
+	.create_qp = create_qp,
 	INIT_RDMA_OBJ_SIZE(ib_qp, lab_qp, ib),
+#endif
 };
 
 void labhca_add_verbs(struct ib_device *device)

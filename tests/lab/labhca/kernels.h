@@ -1,0 +1,28 @@
+/* What differs among the lab's kernels. The limits are right only for those that vm knows. */
+#pragma once
+
+#include <linux/version.h>
+#include <rdma/ib_verbs.h>
+
+#define LINUX_5_10 (LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0))
+#define LINUX_7_3 (LINUX_VERSION_CODE >= KERNEL_VERSION(7, 3, 0))
+
+#if LINUX_5_10
+typedef u8 port_number;
+#define alloc_hw_port_stats alloc_hw_stats /* which has port 0 for the device */
+#else
+typedef u32 port_number;
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+typedef struct ib_udata cq_caller;
+#else
+typedef struct uverbs_attr_bundle cq_caller;
+#endif
+
+/* A callback's further parameter, with the comma before it. */
+#if LINUX_7_3
+#define AND_SINCE_7_3(parameter) , parameter
+#else
+#define AND_SINCE_7_3(parameter)
+#endif
