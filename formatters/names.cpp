@@ -71,9 +71,10 @@ std::string_view name_of(MigrationState value) {
 }
 
 std::string_view name_of(CmState value) {
-    return nth_name({"IDLE", "ADDR_QUERY", "ADDR_RESOLVED", "ROUTE_QUERY", "ROUTE_RESOLVED", "CONNECT",
-                     "DISCONNECT", "ADDR_BOUND", "LISTEN", "DEVICE_REMOVAL", "DESTROYING"},
-                    raw(value));
+    return nth_name(
+        {"IDLE", "ADDR_QUERY", "ADDR_RESOLVED", "ROUTE_QUERY", "ROUTE_RESOLVED", "CONNECT", "DISCONNECT",
+         "ADDR_BOUND", "LISTEN", "DEVICE_REMOVAL", "DESTROYING", "ADDRINFO_QUERY", "ADDRINFO_RESOLVED"},
+        raw(value));
 }
 
 std::string_view name_of(PortSpace value) {
@@ -157,7 +158,12 @@ std::string device_capability_names(std::uint64_t flags) {
                        "VIRTUAL_FUNCTION",
                        "RAW_SCATTER_FCS",
                        "RDMA_NETDEV_OPA_VNIC",
-                       "PCI_WRITE_END_PADDING"},
+                       "PCI_WRITE_END_PADDING",
+                       "",
+                       "FLUSH_GLOBAL",
+                       "FLUSH_PERSISTENT",
+                       "ATOMIC_WRITE",
+                       "CC_DMA_BOUNCE"},
                       flags);
 }
 
@@ -199,7 +205,14 @@ std::string port_capability_names(std::uint64_t flags) {
                        "VIRT",
                        "SWITCH_POR_STATE_TABLE",
                        "LINK_WIDTH_2X",
-                       "LINK_SPEED_HDR"},
+                       "LINK_SPEED_HDR",
+                       "",
+                       "",
+                       "",
+                       "",
+                       "LINK_SPEED_NDR",
+                       "EXTENDED_SPEEDS2",
+                       "LINK_SPEED_XDR"},
                       flags);
 }
 

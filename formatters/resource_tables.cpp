@@ -152,6 +152,22 @@ Columns<Row<QpCounter>> columns(std::type_identity<QpCounter> /*kind*/) {
     };
 }
 
+Columns<Row<FrmrPool>> columns(std::type_identity<FrmrPool> /*kind*/) {
+    return {
+        {"DEV", dev},
+        {"ATS", [](const Row<FrmrPool>& row) -> Cell { return row.object.key.address_translation; }},
+        {"ACCESS_FLAGS", [](const Row<FrmrPool>& row) -> Cell { return row.object.key.access_flags; }},
+        {"VENDOR_KEY", [](const Row<FrmrPool>& row) -> Cell { return row.object.key.vendor_key; }},
+        {"KERNEL_VENDOR_KEY",
+         [](const Row<FrmrPool>& row) -> Cell { return row.object.key.kernel_vendor_key; }},
+        {"DMA_BLOCKS", [](const Row<FrmrPool>& row) -> Cell { return row.object.key.dma_blocks; }},
+        {"QUEUED", of<&FrmrPool::queued>},
+        {"IN_USE", of<&FrmrPool::in_use>},
+        {"MAX_IN_USE", of<&FrmrPool::most_in_use>},
+        {"PINNED", of<&FrmrPool::pinned>},
+    };
+}
+
 template <class Object>
 std::string table_of(Format format, const Inventory<Object>& inventory, const Surroundings& surroundings) {
     const Columns<Row<Object>> declared = columns(std::type_identity<Object>());
@@ -190,8 +206,20 @@ std::string summary_table(Format format, const std::vector<DeviceSummary>& summa
         {"MR", [](const DeviceSummary& row) -> Cell { return value_of(*row.counts, "mr"); }},
         {"CTX", [](const DeviceSummary& row) -> Cell { return value_of(*row.counts, "ctx"); }},
         {"SRQ", [](const DeviceSummary& row) -> Cell { return value_of(*row.counts, "srq"); }},
+        {"COMP_CNTR", [](const DeviceSummary& row) -> Cell { return value_of(*row.counts, "comp_cntr"); }},
+        {"MAX_PD", [](const DeviceSummary& row) -> Cell { return value_of(*row.maxima, "pd"); }},
+        {"MAX_CQ", [](const DeviceSummary& row) -> Cell { return value_of(*row.maxima, "cq"); }},
+        {"MAX_QP", [](const DeviceSummary& row) -> Cell { return value_of(*row.maxima, "qp"); }},
+        {"MAX_MR", [](const DeviceSummary& row) -> Cell { return value_of(*row.maxima, "mr"); }},
+        {"MAX_SRQ", [](const DeviceSummary& row) -> Cell { return value_of(*row.maxima, "srq"); }},
+        {"MAX_COMP_CNTR",
+         [](const DeviceSummary& row) -> Cell { return value_of(*row.maxima, "comp_cntr"); }},
     };
     return render(format, declared, summaries);
+}
+
+std::string frmr_pools_table(Format format, const Inventory<FrmrPool>& pools) {
+    return table_of(format, pools, {});
 }
 
 std::string bindings_table(std::span<const QpCounter> counters) {

@@ -5,6 +5,7 @@
 #include "formatters/netdev_finder.hpp"
 #include "formatters/owners.hpp"
 #include "netlink/devices.hpp"
+#include "netlink/frmr_pools.hpp"
 
 namespace rdmafs {
 
@@ -22,6 +23,7 @@ using AnyInventory = ResourceKinds::Variant<Inventory>;
 struct DeviceSummary {
     const Device* device = nullptr;
     const Counters* counts = nullptr;
+    const Counters* maxima = nullptr;
 };
 
 namespace text {
@@ -35,6 +37,7 @@ struct Surroundings {
 std::string resource_table(Format format, const AnyInventory& inventory, const Surroundings& surroundings);
 
 std::string summary_table(Format format, const std::vector<DeviceSummary>& summaries);
+std::string frmr_pools_table(Format format, const Inventory<FrmrPool>& pools);
 std::string bindings_table(std::span<const QpCounter> counters);
 
 }  // namespace text

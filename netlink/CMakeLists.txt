@@ -6,6 +6,7 @@ add_library(rdmafs-netlink STATIC
   devices.cpp
   ethernet.cpp
   features.cpp
+  frmr_pools.cpp
   interfaces.cpp
   message.cpp
   pace.cpp

@@ -63,6 +63,8 @@ public:
         return payload_as<T>(required_bytes(type));
     }
 
+    [[nodiscard]] Attributes nested(Attr type) const { return Attributes(required_bytes(type)); }
+
     // Visits the children of type `entry` in the nest `table`, which must be present.
     void each(Attr table, Attr entry, const std::function<void(const Attributes&)>& visit) const;
 

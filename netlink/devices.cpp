@@ -62,6 +62,13 @@ std::vector<Device> dump_devices(Session& session) {
     return devices;
 }
 
+void each_summary_entry(Session& session, DeviceIndex device, const Session::ReplyHandler& visit) {
+    // With drivers' own QPs, as in the QP table.
+    session.ask(
+        Message(Command::res_get, device).put(Attr::driver_details, Switch::on),
+        [&](const Attributes& reply) { reply.each(Attr::res_summary, Attr::res_summary_entry, visit); });
+}
+
 }  // namespace
 
 // A dump skips a device only when one that it has already sent is removed. So if the next dump
@@ -111,15 +118,21 @@ Port query_port(Session& session, PortId port) {
 
 Counters query_summary(Session& session, DeviceIndex device) {
     Counters counts;
-    // With drivers' own QPs, as in the QP table.
-    session.ask(Message(Command::res_get, device).put(Attr::driver_details, Switch::on),
-                [&](const Attributes& reply) {
-                    reply.each(Attr::res_summary, Attr::res_summary_entry, [&](const Attributes& entry) {
-                        counts.push_back({entry.required_text(Attr::res_summary_entry_name),
-                                          entry.required<std::uint64_t>(Attr::res_summary_entry_curr)});
-                    });
-                });
+    each_summary_entry(session, device, [&](const Attributes& entry) {
+        counts.push_back({entry.required_text(Attr::res_summary_entry_name),
+                          entry.required<std::uint64_t>(Attr::res_summary_entry_curr)});
+    });
     return counts;
+}
+
+Counters query_maxima(Session& session, DeviceIndex device) {
+    Counters maxima;
+    each_summary_entry(session, device, [&](const Attributes& entry) {
+        if (const auto maximum = entry.get<std::uint64_t>(Attr::res_summary_entry_max)) {
+            maxima.push_back({entry.required_text(Attr::res_summary_entry_name), *maximum});
+        }
+    });
+    return maxima;
 }
 
 SystemSettings query_system(Session& session) {

@@ -59,6 +59,9 @@ Port query_port(Session& session, PortId port);
 // How many objects of each kind the device has.
 Counters query_summary(Session& session, DeviceIndex device);
 
+// How many it can have, for the kinds of which the kernel says so.
+Counters query_maxima(Session& session, DeviceIndex device);
+
 // All absent on a kernel without the command.
 SystemSettings query_system(Session& session);
 

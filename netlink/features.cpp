@@ -20,6 +20,7 @@ Features probe_features(Session& session, std::optional<DeviceIndex> any_device)
         .contexts = session.can_dump(Command::res_ctx_get),
         .srqs = session.can_dump(Command::res_srq_get),
         .statistics = session.can_dump(Command::stat_get),
+        .frmr_pools = session.can_dump(Command::frmr_pools_get),
     };
     features.mr_statistics = features.statistics;
     if (any_device) {

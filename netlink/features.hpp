@@ -14,6 +14,7 @@ struct Features {
     bool srqs = false;
     bool statistics = false;
     bool mr_statistics = false;
+    bool frmr_pools = false;
     bool object_ids = false;  // dumps go in id order, and an object can be asked for by id
 };
 

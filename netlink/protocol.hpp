@@ -26,6 +26,7 @@ enum class Command : std::uint16_t {
     res_ctx_get = 22,
     res_srq_get = 23,
     stat_get_status = 24,
+    frmr_pools_get = 29,
 };
 
 enum class Attr : std::uint16_t {
@@ -119,10 +120,23 @@ enum class Attr : std::uint16_t {
     parent_name = 100,
     name_assign_type = 101,
     sys_monitor_mode = 103,
+    frmr_pools = 105,
+    frmr_pool_entry = 106,
+    frmr_pool_key = 107,
+    frmr_pool_key_ats = 108,
+    frmr_pool_key_access_flags = 109,
+    frmr_pool_key_vendor_key = 110,
+    frmr_pool_key_num_dma_blocks = 111,
+    frmr_pool_queue_handles = 112,
+    frmr_pool_max_in_use = 113,
+    frmr_pool_in_use = 114,
+    frmr_pool_pinned_handles = 116,
+    frmr_pool_key_kernel_vendor_key = 117,
+    res_summary_entry_max = 118,
 };
 
 // Attributes from here on are unknown to us, and skipped.
-inline constexpr std::size_t attr_limit = 104;
+inline constexpr std::size_t attr_limit = 119;
 
 // The kernel fills dump chunks up to the largest buffer that a socket has received into, up to this.
 inline constexpr std::size_t full_chunk = std::size_t{32} * 1024;

@@ -2,6 +2,7 @@
 
 #include "fs/queries/host_access.hpp"
 #include "netlink/features.hpp"
+#include "netlink/frmr_pools.hpp"
 #include "netlink/statistics.hpp"
 
 // The queries that netlink answers. Each answer serves every file that is made from it.
@@ -64,6 +65,25 @@ struct ResourceSummary {
     auto operator<=>(const ResourceSummary&) const = default;
     static std::string topic() { return "resource summary"; }
     Answer run(HostAccess& host) const { return netlink::query_summary(host.rdma, device.index); }
+};
+
+struct ResourceMaxima {
+    using Answer = Counters;
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::long_term;  // they are fixed when the device is registered
+    DeviceKey device;
+    auto operator<=>(const ResourceMaxima&) const = default;
+    static std::string topic() { return "resource maxima"; }
+    Answer run(HostAccess& host) const { return netlink::query_maxima(host.rdma, device.index); }
+};
+
+struct FrmrPools {
+    using Answer = std::vector<FrmrPool>;
+    static constexpr const cache::Lane& lane = lanes::names;
+    DeviceKey device;
+    auto operator<=>(const FrmrPools&) const = default;
+    static std::string topic() { return "FRMR pools"; }
+    Answer run(HostAccess& host) const { return netlink::query_frmr_pools(host.rdma, device.index); }
 };
 
 // Nothing if the port has none, or netlink cannot carry them; then sysfs may still have them.

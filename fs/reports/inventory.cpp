@@ -31,13 +31,26 @@ Inventory<QpCounter> inventory(Request& request, std::optional<DeviceIndex> only
 std::vector<DeviceSummary> summaries(Request& request, std::optional<DeviceIndex> only) {
     static const Counters unknown;
     std::vector<DeviceSummary> found;
+    const auto fill = [&](DeviceSummary& summary) {
+        summary.counts = &request.ask(query::ResourceSummary{*summary.device});
+        summary.maxima = &request.ask(query::ResourceMaxima{*summary.device});
+    };
     if (only) {
-        const Device& one = device(request, *only);
-        return {{&one, &request.ask(query::ResourceSummary{one})}};
+        found.push_back({&device(request, *only), &unknown, &unknown});
+        fill(found.back());
+        return found;
     }
     request.each(devices(request), [&](const Device& device) {
-        found.push_back({&device, &unknown});
-        request.attempt([&] { found.back().counts = &request.ask(query::ResourceSummary{device}); });
+        found.push_back({&device, &unknown, &unknown});
+        request.attempt([&] { fill(found.back()); });
+    });
+    return found;
+}
+
+Inventory<FrmrPool> frmr_pools(Request& request, std::optional<DeviceIndex> only) {
+    Inventory<FrmrPool> found;
+    each_device(request, only, [&](const Device& device) {
+        found.push_back({&device, request.ask(query::FrmrPools{device})});
     });
     return found;
 }

@@ -24,6 +24,7 @@ template <>
 Inventory<QpCounter> inventory(Request& request, std::optional<DeviceIndex> only);
 
 std::vector<DeviceSummary> summaries(Request& request, std::optional<DeviceIndex> only);
+Inventory<FrmrPool> frmr_pools(Request& request, std::optional<DeviceIndex> only);
 std::vector<DeviceHoldings> holdings(Request& request);
 
 // Finds nothing if the interfaces cannot be read: connections are worth showing without them.

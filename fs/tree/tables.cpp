@@ -69,6 +69,12 @@ Formatter summary(Request& request, const Location& location) {
     };
 }
 
+Formatter frmr_pools(Request& request, const Location& location) {
+    return [rows = report::frmr_pools(request, location.device)](Format format) {
+        return text::frmr_pools_table(format, rows);
+    };
+}
+
 Formatter processes(Request& request, const Location& /*location*/) {
     const std::vector<DeviceHoldings> holdings = report::holdings(request);
     std::set<ThreadId> threads;
@@ -148,6 +154,8 @@ Entries resource_tables(Format format) {
     });
     Entries entries{table_file(format, {summary, "resources/summary"}, kernel_has(&Features::qps))};
     entries.insert(entries.end(), of_kinds.begin(), of_kinds.end());
+    entries.push_back(
+        table_file(format, {frmr_pools, "resources/frmr_pools"}, kernel_has(&Features::frmr_pools)));
     return entries;
 }
 

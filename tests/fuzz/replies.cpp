@@ -175,6 +175,8 @@ constexpr auto queries = std::to_array<Query>({
     [](Session& session) { netlink::query_port_counters(session, port); },
     [](Session& session) { netlink::query_counter_slots(session, port); },
     [](Session& session) { netlink::query_counter_mode(session, port); },
+    [](Session& session) { netlink::query_maxima(session, port.device); },
+    [](Session& session) { netlink::query_frmr_pools(session, port.device); },
     [](Session& session) { netlink::probe_features(session, port.device); },
     [](Session& session) { netlink::unbind_qp(session, port, Qpn{417}); },
     ask_routing,

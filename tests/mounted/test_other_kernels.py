@@ -6,7 +6,7 @@ from mounted.common import PORT, columns, unreadable
 from support import prometheus
 from support.files import outcome
 
-KERNELS = ["4.18", "5.4", "5.15", "6.12", "future"]
+KERNELS = ["4.18", "5.4", "5.15", "6.12", "7.3", "future"]
 FIRST_KERNEL_WITH = {
     "resources/qp": "4.18",
     f"{PORT}/hw_counters/out_of_buffer": "4.18",
@@ -21,6 +21,9 @@ FIRST_KERNEL_WITH = {
     "system/copy_on_fork": "5.15",
     f"{PORT}/optional_counters": "6.12",
     "system/privileged_qkey_mode": "6.12",
+    "resources/frmr_pools": "7.3",
+    "json/frmr_pools.json": "7.3",
+    "devices/mthca0/resources/frmr_pools": "7.3",
 }
 
 
@@ -38,6 +41,12 @@ def test_the_tree_has_what_the_kernel_has_and_all_of_it_works(sim, tree, kernel)
         columns(tree.table("counters"), counters)
     )
     prometheus.expect_valid(other.read("metrics/rdma.prom"))
+
+
+@pytest.mark.parametrize(("kernel", "expected"), [("6.12", "3 - - -"), ("7.3", "3 0 131072 -")])
+def test_the_summary_has_the_maxima_that_the_kernel_sends(sim, kernel, expected):
+    rows = sim(f"kernel={kernel}").table("devices/mlx5_0/resources/summary")
+    assert columns(rows, "QP COMP_CNTR MAX_QP MAX_COMP_CNTR") == [expected]
 
 
 def test_without_object_ids_a_large_table_is_whole_and_its_ids_are_absent(sim):

@@ -86,9 +86,8 @@ def test_a_device_has_its_own_rows_and_the_summary_counts_them(demo):
         for name in tree.list("resources"):
             own = [row for row in tree.table(f"resources/{name}") if row["DEV"] == device]
             assert tree.table(f"devices/{device}/resources/{name}") == own
-        assert summary == {
-            kind: str(len(tree.table(f"devices/{device}/resources/{kind.lower()}"))) for kind in summary
-        }
+        for kind in HEADERS["resources/summary"].split()[1:]:
+            assert summary[kind] == str(len(tree.table(f"devices/{device}/resources/{kind.lower()}"))), kind
 
 
 def test_owners_are_processes_or_kernel_modules(tree):

@@ -2,7 +2,7 @@
 //
 //   rdmafs-sim [SCENARIO...] -- RDMAFS-ARGUMENTS
 //
-//   kernel=4.18|5.4|5.15|6.12|future   answer as that kernel
+//   kernel=RELEASE                     answer as 4.18, 5.4, 5.15, 6.12, 7.3 or future
 //   ids=N  qps=N  devices=N            add that many
 //   odd-names                          add devices and counters with awkward names
 //   churn                              replace one CM id at every request
@@ -44,11 +44,9 @@ void add_exodus(sim::TestKernel& kernel) {
 }
 
 void apply(sim::TestKernel& kernel, std::optional<std::filesystem::path>& faults, const std::string& word) {
-    const std::map<std::string, sim::Release> releases{{"4.18", sim::Release::v4_18},
-                                                       {"5.4", sim::Release::v5_4},
-                                                       {"5.15", sim::Release::v5_15},
-                                                       {"6.12", sim::Release::v6_12},
-                                                       {"future", sim::Release::future}};
+    const std::map<std::string, sim::Release> releases{
+        {"4.18", sim::Release::v4_18}, {"5.4", sim::Release::v5_4}, {"5.15", sim::Release::v5_15},
+        {"6.12", sim::Release::v6_12}, {"7.3", sim::Release::v7_3}, {"future", sim::Release::future}};
     const std::string name = word.substr(0, word.find('='));
     const std::string value = word.substr(std::min(name.size() + 1, word.size()));
     const auto count = [&] { return static_cast<std::uint32_t>(std::stoul(value)); };

@@ -1,6 +1,7 @@
 #include "tests/sim/test_kernel.hpp"
 
 #include <cerrno>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -8,7 +9,7 @@
 #include "fs/host/demo/socket.hpp"
 #include "tests/sim/interposer.hpp"
 
-// The demo answers as Linux 6.12. Other releases are made from it by refusing requests and editing replies.
+// The demo answers as Linux 7.3. Other releases are made from it by refusing requests and editing replies.
 namespace rdmafs::sim {
 namespace {
 
@@ -37,6 +38,7 @@ Release first_to_accept(Command command, const Attributes& request, bool dump) {
         case Command::res_ctx_get:
         case Command::res_srq_get: return Release::v5_15;
         case Command::stat_get_status: return Release::v6_12;
+        case Command::frmr_pools_get: return Release::v7_3;
         default: return dump ? Release::v4_18 : Release::v5_4;  // objects had no ids to be asked for by
     }
 }
@@ -49,15 +51,26 @@ Release first_to_send(Attr attribute) {
         case Attr::name_assign_type:
         case Attr::sys_privileged_qkey_mode:
         case Attr::sys_monitor_mode: return Release::v6_12;
+        case Attr::res_summary_entry_max: return Release::v7_3;
         default: return Release::v4_18;
     }
 }
 
+Release first_to_count(const std::string& kind) {
+    const std::map<std::string, Release> later{
+        {"ctx", Release::v5_4}, {"srq", Release::v5_15}, {"comp_cntr", Release::v7_3}};
+    return later.contains(kind) ? later.at(kind) : Release::v4_18;
+}
+
 void copy_summary(Release release, Bytes entries, Message& reply) {
+    const auto copy_field = [&](Attr type, Bytes payload) {
+        if (release >= first_to_send(type)) {
+            reply.put_bytes(type, payload);
+        }
+    };
     netlink::for_each_attribute(entries, [&](Attr type, Bytes entry) {
-        const std::string name = Attributes(entry).required_text(Attr::res_summary_entry_name);
-        if ((name != "ctx" || release >= Release::v5_4) && (name != "srq" || release >= Release::v5_15)) {
-            reply.put_bytes(type, entry);
+        if (release >= first_to_count(Attributes(entry).required_text(Attr::res_summary_entry_name))) {
+            reply.nest(type, [&] { netlink::for_each_attribute(entry, copy_field); });
         }
     });
 }
@@ -118,8 +131,8 @@ netlink::Connector connector(const std::shared_ptr<TestKernel>& kernel) {
         return kernel->release >= first_to_accept(command, request, dump) ? 0 : EINVAL;
     };
     const auto rewrite = [kernel](const netlink::ReceivedMessage& reply) {
-        return kernel->release == Release::v6_12 ? std::nullopt
-                                                 : std::optional(as_sent_by(kernel->release, reply));
+        return kernel->release == Release::v7_3 ? std::nullopt
+                                                : std::optional(as_sent_by(kernel->release, reply));
     };
     const auto pause = [kernel] {
         const std::lock_guard lock(kernel->mutex);

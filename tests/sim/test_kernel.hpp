@@ -8,11 +8,11 @@
 
 namespace rdmafs::sim {
 
-enum class Release { v4_18, v5_4, v5_15, v6_12, future };
+enum class Release { v4_18, v5_4, v5_15, v6_12, v7_3, future };
 
 // The demo's kernel, with the knobs that only tests turn.
 struct TestKernel : Kernel {
-    Release release = Release::v6_12;  // which kernel to answer as
+    Release release = Release::v7_3;  // which kernel to answer as
     // Runs under the lock before each dump chunk and each send, where a real kernel lets others in.
     std::function<void(Kernel&)> meanwhile = [](Kernel&) {};
 };

@@ -149,6 +149,16 @@ TEST_CASE("values have sysfs's bytes", "[tables]") {
     CHECK(text::capability_mask(0x3204010000) == "0x04010000\n");
 }
 
+TEST_CASE("the newest states and flags have names, and the bits between them numbers", "[tables]") {
+    CHECK(text::name_of(PhysicalState{4}) == "TRAINING");
+    CHECK(text::name_of(CmState{11}) == "ADDRINFO_QUERY");
+    CHECK(text::name_of(CmState{12}) == "ADDRINFO_RESOLVED");
+    CHECK(text::device_capability_names(0x7fULL << 36U) ==
+          "PCI_WRITE_END_PADDING 37 FLUSH_GLOBAL FLUSH_PERSISTENT ATOMIC_WRITE CC_DMA_BOUNCE 42");
+    CHECK(text::port_capability_names(0x1fULL << 41U) ==
+          "41 LINK_SPEED_NDR EXTENDED_SPEEDS2 LINK_SPEED_XDR 45");
+}
+
 TEST_CASE("fractions and times are plain", "[tables]") {
     CHECK(text::decimal(100) == "100");
     CHECK(text::decimal(2.5) == "2.5");

@@ -32,10 +32,11 @@ TEST_CASE("what a kernel lacks has no file, and the rest works", "[kernels]") {
         {"resources/mr_stats", Release::v5_15},
         {"system/copy_on_fork", Release::v5_15},
         {port + "optional_counters/cc_rx_ce_pkts", Release::v6_12},
+        {"resources/frmr_pools", Release::v7_3},
     };
     const std::string newest_cm = Rig().read("cm");
     for (const Release release :
-         {Release::v4_18, Release::v5_4, Release::v5_15, Release::v6_12, Release::future}) {
+         {Release::v4_18, Release::v5_4, Release::v5_15, Release::v6_12, Release::v7_3, Release::future}) {
         Rig rig(demo_host(kernel_of(release)));
         for (const auto& file : first_in) {
             CAPTURE(raw(release), file.first);
@@ -55,6 +56,26 @@ TEST_CASE("object ids are probed for", "[kernels]") {
     CHECK(has_ids(Release::v5_4, DeviceIndex{0}));
     // A device that has just gone is refused with the same errno as an unknown request.
     CHECK(error_of([&] { has_ids(Release::v6_12, DeviceIndex{99}); }).is_removal());
+}
+
+TEST_CASE("a pool that a dump repeats is shown once", "[kernels]") {
+    const auto kernel = kernel_of(Release::v7_3);
+    std::vector<FrmrPool>& pools = kernel->devices.at(1).frmr_pools;
+    pools = {{{.dma_blocks = 8}}, {{.dma_blocks = 16}}};
+    netlink::Session session(sim::connector(kernel));
+    // Each new pool sorts first, and so pushes one that has been sent into the next chunk.
+    kernel->meanwhile = [&, blocks = std::uint64_t{4}](sim::Kernel&) mutable {
+        if (blocks > 0) {
+            pools.insert(pools.begin(), FrmrPool{{.dma_blocks = blocks--}});
+        }
+    };
+    std::vector<std::uint64_t> blocks;
+    for (const FrmrPool& pool : netlink::query_frmr_pools(session, DeviceIndex{1})) {
+        blocks.push_back(pool.key.dma_blocks);
+    }
+    CHECK(std::adjacent_find(blocks.begin(), blocks.end(), std::greater_equal()) == blocks.end());
+    CHECK(std::count(blocks.begin(), blocks.end(), 8) == 1);
+    CHECK(std::count(blocks.begin(), blocks.end(), 16) == 1);
 }
 
 TEST_CASE("values from a later kernel are shown as numbers", "[kernels]") {

@@ -175,6 +175,8 @@ Device roce_adapter(const Interface& interface) {
     device.binds_qps = true;
     add_management_qps(device);
     add_verbs_user(device, 1, demo_trainer, 8192 * mebibyte);
+    device.maxima = {{"pd", 8388608}, {"cq", 16777216}, {"qp", 131072}, {"mr", 16777216}, {"srq", 8388608}};
+    device.frmr_pools = {{{.dma_blocks = 8}, 12, 0, 12, 0}, {{.dma_blocks = 4096}, 3, 1, 4, 0}};
     listen(device, {demo_rping}, socket_address("0.0.0.0", 7174));
     const Owner worker{demo_trainer_thread};
     connect(device, {worker, ObjectId{1}, 417, socket_address("198.51.100.1", 40112),

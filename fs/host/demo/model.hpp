@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "netlink/devices.hpp"
+#include "netlink/frmr_pools.hpp"
 #include "netlink/interfaces.hpp"
 #include "netlink/message.hpp"
 #include "netlink/statistics.hpp"
@@ -44,6 +45,8 @@ struct Device {
     std::map<netlink::Attr, std::vector<Object>> objects;  // by table, each in id order
     std::map<CounterId, QpCounter> qp_counters;
     bool binds_qps = false;
+    Counters maxima;
+    std::vector<FrmrPool> frmr_pools;
 
     void add(netlink::Attr table, Object object);
     void add(const Qp& qp);

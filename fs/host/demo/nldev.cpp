@@ -57,20 +57,40 @@ Message describe_system() {
 Message summarise(const Request& request) {
     Device& device = request.device();
     Message reply = request.begin_reply(device);
-    const auto count = [&](const std::string& name, Attr table) {
+    const auto count = [&](const std::string& name, std::uint64_t objects) {
         reply.nest(Attr::res_summary_entry, [&] {
             reply.put(Attr::res_summary_entry_name, name);
-            reply.put(Attr::res_summary_entry_curr, std::uint64_t{device.objects[table].size()});
+            reply.put(Attr::res_summary_entry_curr, objects);
+            reply.put(Attr::res_summary_entry_max, value_of(device.maxima, name));
         });
     };
     return reply.nest(Attr::res_summary, [&] {
-        count("pd", Attr::res_pd);
-        count("cq", Attr::res_cq);
-        count("qp", Attr::res_qp);
-        count("cm_id", Attr::res_cm_id);
-        count("mr", Attr::res_mr);
-        count("ctx", Attr::res_ctx);
-        count("srq", Attr::res_srq);
+        count("pd", device.objects[Attr::res_pd].size());
+        count("cq", device.objects[Attr::res_cq].size());
+        count("qp", device.objects[Attr::res_qp].size());
+        count("cm_id", device.objects[Attr::res_cm_id].size());
+        count("mr", device.objects[Attr::res_mr].size());
+        count("ctx", device.objects[Attr::res_ctx].size());
+        count("srq", device.objects[Attr::res_srq].size());
+        count("comp_cntr", 0);
+    });
+}
+
+Message describe_pool(const Request& request, const FrmrPool& pool) {
+    Message reply = request.begin_reply(request.device());
+    const auto put_key = [&] {
+        reply.put(Attr::frmr_pool_key_ats, pool.key.address_translation);
+        reply.put(Attr::frmr_pool_key_access_flags, pool.key.access_flags);
+        reply.put(Attr::frmr_pool_key_vendor_key, pool.key.vendor_key);
+        reply.put(Attr::frmr_pool_key_num_dma_blocks, pool.key.dma_blocks);
+        reply.put(Attr::frmr_pool_key_kernel_vendor_key, pool.key.kernel_vendor_key);
+    };
+    return reply.nest(Attr::frmr_pools, [&] {
+        reply.nest(Attr::frmr_pool_entry, [&] {
+            reply.nest(Attr::frmr_pool_key, put_key).put(Attr::frmr_pool_queue_handles, pool.queued);
+            reply.put(Attr::frmr_pool_max_in_use, pool.most_in_use).put(Attr::frmr_pool_in_use, pool.in_use);
+            reply.put(Attr::frmr_pool_pinned_handles, pool.pinned);
+        });
     });
 }
 
@@ -159,6 +179,11 @@ std::optional<Message> next_chunk(const Request& request, std::size_t& position,
         const std::vector<Device>& devices = request.kernel.devices;
         return position < devices.size() ? std::optional(describe_device(request, devices[position++]))
                                          : std::nullopt;
+    }
+    if (request.command == Command::frmr_pools_get) {
+        const std::vector<FrmrPool>& pools = request.device().frmr_pools;
+        return position < pools.size() ? std::optional(describe_pool(request, pools[position++]))
+                                       : std::nullopt;
     }
     const TableKind& kind = kind_of(request);
     Device& device = device_with_fresh_rows(request, kind);
