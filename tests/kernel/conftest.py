@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kernel import rig
+from kernel import linux, rig
 from support.files import write
 from support.mounting import watched
 from support.processes import run
@@ -17,8 +17,17 @@ FUSE_CONNECTIONS = Path("/sys/fs/fuse/connections")
 figures = {}
 
 
-def pytest_collection_modifyitems(items):
-    """RDMA modules cannot all be unloaded again, so tests of a kernel without them go first."""
+def pytest_configure(config):
+    config.addinivalue_line("markers", "since(series): needs a feature that older kernels of the lab lack")
+
+
+def pytest_collection_modifyitems(config, items):
+    too_new = [
+        item for item in items if not all(linux.since(*mark.args) for mark in item.iter_markers("since"))
+    ]
+    config.hook.pytest_deselected(items=too_new)
+    items[:] = [item for item in items if item not in too_new]
+    # RDMA modules cannot all be unloaded again, so tests of a kernel without them go first.
     items.sort(key=lambda item: "devices" in item.fixturenames)
 
 

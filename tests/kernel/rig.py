@@ -88,6 +88,10 @@ def qp_queries():
     return int(read_text(SWITCHES / "qp_queries"))
 
 
+def bound_queries():
+    return int(read_text(SWITCHES / "bound_queries"))
+
+
 def port_queries():
     return int(read_text(SWITCHES / "port_queries"))
 

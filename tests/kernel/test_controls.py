@@ -152,6 +152,7 @@ def test_a_bad_binding_is_refused_and_changes_nothing(tree, qps):
     assert "already bound" in tree.read("daemon/log")
 
 
+@pytest.mark.since("6.1")
 def test_optional_counters_are_switched_one_at_a_time(cached, keep):
     keep(rig.optional_counters_off_afterwards("lab_0/2"))
     first, second = OPTIONAL_NAMES
@@ -167,6 +168,7 @@ def test_optional_counters_are_switched_one_at_a_time(cached, keep):
         assert {name for name in OPTIONAL_NAMES if cached.value(f"{OPTIONAL}/{name}") == "1"} == enabled
 
 
+@pytest.mark.since("6.1")
 def test_an_optional_counter_enabled_with_rdma_is_shown_and_kept(tree, mount, keep):
     keep(rig.optional_counters_off_afterwards("lab_0/2"))
     first, second = OPTIONAL_NAMES
@@ -183,6 +185,7 @@ def test_an_optional_counter_enabled_with_rdma_is_shown_and_kept(tree, mount, ke
     assert oracle.optional_counters("lab_0/2") == {first, second}
 
 
+@pytest.mark.since("6.1")
 def test_simultaneous_writers_of_optional_counters_never_undo_each_other(tree, keep):
     keep(rig.optional_counters_off_afterwards("lab_0/2"))
 

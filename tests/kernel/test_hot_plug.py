@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from kernel.crowd import Crowd, expecting
 from support.files import outcome, read_bytes
 from support.processes import footprint, run
@@ -36,7 +36,7 @@ def test_unplug_and_replug_under_the_same_name_are_followed(mount):
 
 
 def test_notifications_outrun_the_ttl_where_the_kernel_sends_them(mount):
-    notifies = os.environ["LAB_KERNEL"] != "6.1"
+    notifies = linux.since("6.12")
     tree = mount("-o", "ttl=10m" if notifies else "ttl=250ms")
     assert outcome(tree.value, "system/monitor_mode") == ("on" if notifies else "ENOENT")
     assert tree.list("devices") == rig.DEVICES

@@ -1,6 +1,10 @@
 """The lab's likenesses of real hosts are what they claim to be, and the tree lists them whole."""
 
-from kernel import oracle, rig
+import time
+
+import pytest
+
+from kernel import linux, oracle, rig
 from support import prometheus
 from support.files import outcome, read_text
 from support.processes import run
@@ -13,10 +17,14 @@ def test_virtual_functions_point_to_their_physical_one(tree, keep):
 
 
 def test_representors_repeat_the_uplinks_counters(tree, keep):
-    keep(rig.switched("representors", 256))
-    assert len(tree.list("devices/lab_switch/ports")) == 257
-    assert read_text("/sys/class/net/rep255/phys_port_name") == "pf0vf255\n"
-    assert len({oracle.sysfs(f"lab_switch/ports/{port}/counters/symbol_error") for port in (1, 2, 257)}) == 1
+    count = 256 if linux.since("6.1") else 250  # Linux 5.10 numbers ports with a byte
+    keep(rig.switched("representors", count))
+    assert len(tree.list("devices/lab_switch/ports")) == 1 + count
+    assert read_text(f"/sys/class/net/rep{count - 1}/phys_port_name") == f"pf0vf{count - 1}\n"
+    assert (
+        len({oracle.sysfs(f"lab_switch/ports/{port}/counters/symbol_error") for port in (1, 2, 1 + count)})
+        == 1
+    )
 
 
 def test_a_pma_that_refuses_leaves_the_hardware_counters(mount):
@@ -47,6 +55,7 @@ def test_roles(tree, keep):
     }
 
 
+@pytest.mark.since("6.1")  # Linux 5.10 cannot number 257 ports.
 def test_a_scrape_of_a_switchdev_host_spares_the_firmware(mount, keep, figure):
     def cost(action):
         before = rig.counter_queries() + rig.port_queries()
@@ -62,3 +71,15 @@ def test_a_scrape_of_a_switchdev_host_spares_the_firmware(mount, keep, figure):
     words = int(oracle.sysfs("lab_switch/ports/1/counters/port_rcv_data"))
     assert prometheus.values(metrics, "rdma_port_receive_bytes_total") == [4 * words]
     assert [row["ROLE"] for row in tree.table("links")] == ["pf"] + ["representor"] * 256
+
+
+def test_a_ports_counters_get_slower_with_each_bound_counter(keep):
+    keep(rig.auto_mode("pid"))
+    keep(rig.switched("bound_delay_us", 5000))
+    for bound in (1, 2, 3):
+        keep(rig.held("qps", 1))
+        before, start = rig.bound_queries(), time.monotonic()
+        values = oracle.port_counters("mthca0/1")
+        # The kernel asks every bound counter again for each value of the port.
+        assert rig.bound_queries() - before == bound * len(values)
+        assert time.monotonic() - start >= bound * len(values) * 0.005

@@ -1,6 +1,6 @@
 """metrics/rdma.prom against sysfs, rdma and promtool."""
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from support import prometheus
 
 
@@ -46,7 +46,7 @@ def test_values_agree_with_sysfs_and_rdma(tree, keep):
             assert value("rdma_stat_saturated", counter="link_downed", **place) == (port == "2")
     for row in oracle.rdma("res"):
         assert value("rdma_device_readable", device=row["ifname"]) == 1
-        for kind in ("pd", "cq", "qp", "cm_id", "mr", "ctx", "srq"):
+        for kind in linux.counted_kinds():
             assert value("rdma_resources", device=row["ifname"], kind=kind) == row[kind]
 
 

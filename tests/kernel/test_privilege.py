@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from kernel.identities import CAP_NET_ADMIN, CAP_SYS_PTRACE, UNPRIVILEGED, acting_as, set_net_admin
 from support.files import outcome
 from support.mounting import Tree, mounts_at
@@ -24,14 +24,16 @@ def controls(keep):
     """A valid command for each kind of control. Afterwards, none may have been carried out."""
     (qpn,) = oracle.qp_numbers(keep(rig.held("qps", 1)))
     keep(rig.auto_mode_off_afterwards("lab_0/1"))
-    keep(rig.optional_counters_off_afterwards("lab_0/1"))
-    yield {
+    commands = {
         "devices/lab_0/ports/1/counter_mode": "auto\n",
-        "devices/lab_0/ports/1/optional_counters/cc_rx_ce_pkts": "1\n",
         "devices/mthca0/ports/1/counter_bindings": f"bind {qpn}\n",
     }
+    if linux.since("6.1"):
+        keep(rig.optional_counters_off_afterwards("lab_0/1"))
+        commands["devices/lab_0/ports/1/optional_counters/cc_rx_ce_pkts"] = "1\n"
+    yield commands
     assert oracle.auto_mode("lab_0/1") == "off"
-    assert oracle.optional_counters("lab_0/1") == set()
+    assert not linux.since("6.1") or oracle.optional_counters("lab_0/1") == set()
     assert oracle.qp_counters() == {}
 
 

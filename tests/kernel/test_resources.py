@@ -2,11 +2,13 @@
 
 import collections
 import os
+import re
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from kernel.identities import acting_as
+from support.processes import run
 from support.waiting import wait_for
 
 # rdma's key for each column. The columns left out are worked out in `expected_row`.
@@ -46,6 +48,8 @@ COLUMNS = {
     "srq": {"SRQN": "srqn", "TYPE": "type", "LQPN": "lqpn", "PDN": "pdn", "CQN": "cqn"},
     "ctx": {"CTXN": "ctxn"},
 }
+if not linux.since("6.1"):
+    del COLUMNS["srq"], COLUMNS["ctx"]
 MEMORY_KEYS = {"rkey", "lkey", "local_dma_lkey", "unsafe_global_rkey"}
 TABLES = [*COLUMNS, "summary", "mr_stats"]
 
@@ -101,11 +105,32 @@ def test_a_table_agrees_with_rdma_field_by_field(tree, kind):
 
 
 def test_summary_agrees_with_rdma(tree):
-    expected = [
-        {"DEV": row["ifname"], **{kind.upper(): str(row[kind]) for kind in COLUMNS}}
-        for row in oracle.rdma("res")
+    kinds = linux.counted_kinds()
+    expected = [{"dev": row["ifname"], **{kind: row[kind] for kind in kinds}} for row in oracle.rdma("res")]
+    shown = [
+        {key: value for key, value in row.items() if value is not None and not key.startswith("max_")}
+        for row in tree.json("summary")
     ]
-    assert in_any_order(tree.table("resources/summary")) == in_any_order(expected)
+    assert in_any_order(shown) == in_any_order(expected)
+
+
+def test_the_maxima_agree_with_ibv_devinfo_where_the_kernel_sends_them(tree):
+    stated = dict(
+        re.findall(r"(max_(?:pd|cq|qp|mr|srq)):\s+(\d+)", run("ibv_devinfo", "-v", "-d", rig.SOFT_ROCE))
+    )
+    assert len(stated) == 5
+    shown = {
+        (row["DEV"], column.lower()): value
+        for row in tree.table("resources/summary")
+        for column, value in row.items()
+        if column.startswith("MAX_") and value != "-"
+    }
+    expected = {(rig.SOFT_ROCE, name): value for name, value in stated.items()}
+    assert shown == (expected if linux.since("7.3") else {})
+
+
+def test_only_the_kinds_that_the_kernel_can_list_have_tables(tree):
+    assert set(tree.list("resources")) - {"frmr_pools"} == {*TABLES, "qp_counters"}
 
 
 def test_mr_stats_agrees_with_rdma(tree):

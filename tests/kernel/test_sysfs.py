@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from kernel.identities import UNPRIVILEGED, acting_as
 from support.files import outcome, read_bytes, write
 from support.processes import attempt, run
 
 WRITABLE = ("node_desc", "lifespan")
+NEWER_CAPS = {"FLUSH_GLOBAL", "FLUSH_PERSISTENT", "ATOMIC_WRITE"}  # than Debian 12's rdma
 
 
 def differences(tree, device):
@@ -67,7 +68,9 @@ def test_device_attributes_agree_with_rdma(tree):
         assert tree.value(f"{device}/index") == str(row["ifindex"])
         assert tree.value(f"{device}/protocol") == ("roce" if row["ifname"] == rig.SOFT_ROCE else "ib")
         caps = tree.value(f"{device}/caps").split()
-        assert ["UNKNOWN" if name.isdigit() else name for name in caps] == row["caps"]
+        assert ["UNKNOWN" if name.isdigit() or name in NEWER_CAPS else name for name in caps] == row["caps"]
+        if row["ifname"] == rig.SOFT_ROCE:
+            assert set(caps) & NEWER_CAPS == (NEWER_CAPS if linux.since("6.12") else set())
         assert tree.value(f"{device}/adaptive_moderation") == ("on" if row["adaptive-moderation"] else "off")
 
 
@@ -84,7 +87,9 @@ def test_system_agrees_with_rdma(tree):
     words = run("rdma", "system").split()
     settings = dict(zip(words[::2], words[1::2], strict=True))
     assert tree.value("system/netns_mode") == settings["netns"]
-    assert tree.value("system/copy_on_fork") == settings["copy-on-fork"]
+    assert outcome(tree.value, "system/copy_on_fork") == (
+        settings["copy-on-fork"] if linux.since("6.1") else "ENOENT"
+    )
 
 
 @pytest.fixture(
