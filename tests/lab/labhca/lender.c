@@ -5,7 +5,7 @@
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <net/netlink.h>
-#include <rdma/rdma_counter.h>
+#include <rdma/ib_verbs.h> /* for rdma_counter.h, which in 7.3 cannot be included first */
 #include <rdma/restrack.h>
 #include <uapi/rdma/rdma_netlink.h>
 
