@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from kernel import oracle
+from kernel import linux, oracle
 from support.files import read_text, write
 from support.processes import has_ended, run, status
 from support.waiting import wait_for
@@ -118,8 +118,14 @@ def auto_mode(criteria, link="mthca0/1"):
         yield
 
 
+@contextlib.contextmanager
 def auto_mode_off_afterwards(link="mthca0/1"):
-    return undone_by("rdma", "stat", "qp", "set", "link", link, "auto", "off")
+    try:
+        yield
+    finally:
+        # Linux 5.10 refuses to turn off what is not on.
+        if linux.since("6.1") or oracle.auto_mode(link).endswith(" on"):
+            run("rdma", "stat", "qp", "set", "link", link, "auto", "off")
 
 
 def optional_counters_off_afterwards(link):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from support.files import outcome
 from support.mounting import mounted
 from support.processes import run
@@ -91,10 +91,15 @@ def test_the_kernels_refusal_reaches_the_writer_and_the_log(tree, keep):
     keep(rig.auto_mode("type"))
     keep(rig.held("qps", 1))
     log = tree.read("daemon/log")
-    assert outcome(tree.write, MODE, "auto pid\n") == "EBUSY"
+    assert outcome(tree.write, MODE, "auto pid\n") == ("EBUSY" if linux.since("6.1") else "EINVAL")
     assert "mthca0" in tree.read("daemon/log").removeprefix(log)
     tree.write(MODE, "none\n")
-    assert tree.value(MODE) == "manual"
+    assert tree.value(MODE) == ("manual" if linux.since("6.1") else "none")
+
+
+def test_turning_off_a_mode_that_is_off_is_refused_only_by_an_old_kernel(tree):
+    assert outcome(tree.write, MODE, "none\n") == (None if linux.since("6.1") else "EINVAL")
+    assert tree.value(MODE) == "none"
 
 
 def test_the_log_warns_of_auto_mode_on_a_driver_that_never_binds(tree, keep):
@@ -145,7 +150,7 @@ def test_a_bad_binding_is_refused_and_changes_nothing(tree, qps):
         f"bind {free} 1 now": ["EINVAL"],
         f"unbind {bound} please": ["EINVAL"],
         f"unbind {free}": ["EINVAL", "ENOENT"],
-        f"bind {bound}": ["ENOMEM"],
+        f"bind {bound}": ["ENOMEM" if linux.since("6.1") else "EINVAL"],
     }.items():
         assert outcome(tree.write, BINDINGS, text) in errors, text
     assert bindings_in_rdma() == before

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from support.files import read_text, write
 from support.processes import run
 
@@ -91,9 +91,14 @@ def test_each_port_has_its_own_qp_0_and_qp_1(tree, parents):
         for row in oracle.resources("qp")
         if row["ifname"] == "lab_1" and "port" in row
     )
-    assert [row[:3] for row in expected] == [(0, 1, "SMI"), (0, 2, "SMI"), (1, 1, "GSI"), (1, 2, "GSI")]
+    ports = [1, 2] if linux.since("6.1") else [1]  # Linux 5.10 tracks one QP of each number
+    assert [row[:3] for row in expected] == [
+        (qpn, port, kind) for qpn, kind in enumerate(["SMI", "GSI"]) for port in ports
+    ]
     rows = [row for row in tree.json("qp") if row["dev"] == "lab_1"]
     assert [
-        tuple(row[key] for key in ("qpn", "port", "type", "state", "comm")) for row in rows[:4]
+        tuple(row[key] for key in ("qpn", "port", "type", "state", "comm")) for row in rows[: len(expected)]
     ] == expected
-    assert [(row["type"], row["comm"]) for row in rows[4:]] == [("UD", "[ib_ipoib]")] * len(parents)
+    assert [(row["type"], row["comm"]) for row in rows[len(expected) :]] == [("UD", "[ib_ipoib]")] * len(
+        parents
+    )

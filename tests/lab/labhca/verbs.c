@@ -22,6 +22,7 @@ struct lab_ah {
 struct lab_qp {
 	struct ib_qp ib;
 	enum ib_qp_state state;
+	u32 port; /* Linux 5.10 learns it from the driver */
 	struct lab_qp *next_held;
 };
 
@@ -72,6 +73,7 @@ static int destroy_ah(struct ib_ah *ah, u32 flags)
 
 static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
 {
+	container_of(qp, struct lab_qp, ib)->port = attr->port_num;
 	if (attr->qp_type == IB_QPT_SMI || attr->qp_type == IB_QPT_GSI)
 		qp->qp_num = attr->qp_type == IB_QPT_GSI;
 	else
@@ -98,13 +100,17 @@ static int modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct
 {
 	if (mask & IB_QP_STATE)
 		container_of(qp, struct lab_qp, ib)->state = attr->qp_state;
+	if (mask & IB_QP_PORT)
+		container_of(qp, struct lab_qp, ib)->port = attr->port_num;
 	return 0;
 }
 
 static int query_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 		    struct ib_qp_init_attr *init)
 {
-	*attr = (struct ib_qp_attr){ .qp_state = container_of(qp, struct lab_qp, ib)->state };
+	struct lab_qp *ours = container_of(qp, struct lab_qp, ib);
+
+	*attr = (struct ib_qp_attr){ .qp_state = ours->state, .port_num = ours->port };
 	*init = (struct ib_qp_init_attr){ .qp_type = qp->qp_type };
 	return labhca_ask_firmware(qp->device, QP_QUERY);
 }
