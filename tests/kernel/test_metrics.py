@@ -36,6 +36,8 @@ def test_values_agree_with_sysfs_and_rdma(tree, keep):
         gigabits = float(oracle.sysfs(f"{directory}/rate").split()[0]) if state == 4 else None
         assert value("rdma_port_rate_bytes_per_second", **place) == (gigabits and gigabits * 1e9 / 8)
         for name, count in oracle.port_counters(f"{device}/{port}").items():
+            if (oracle.SYSFS / directory / "counters" / name).exists():
+                continue  # The PMA's counter of this name is shown, such as Soft-RoCE's link_downed on 7.3.
             assert count in (
                 value("rdma_stat_total", counter=name, **place),
                 value("rdma_stat_level", counter=name, **place),

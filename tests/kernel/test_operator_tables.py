@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from support.files import outcome, write
 from support.processes import run
 from support.waiting import wait_for
@@ -168,6 +168,12 @@ def test_traffic_moves_by_the_packets_of_rping_and_invents_no_bytes(tree):
         run("rping", "-c", "-C", "10", "-a", "192.0.2.1", "-p", "7174")
 
     def sample_in_rdma():
+        if linux.since("7.3"):  # Soft-RoCE has a PMA there, which counts words.
+            received, sent, *words = (
+                int(oracle.sysfs(f"mthca0/ports/1/counters/port_{name}"))
+                for name in ("rcv_packets", "xmit_packets", "rcv_data", "xmit_data")
+            )
+            return received, sent, *(str(4 * count) for count in words)
         counters = oracle.port_counters("mthca0/1")
         return counters["rcvd_pkts"], counters["sent_pkts"], "-", "-"
 
