@@ -94,7 +94,7 @@ def test_the_kernels_refusal_reaches_the_writer_and_the_log(tree, keep):
     assert outcome(tree.write, MODE, "auto pid\n") == ("EBUSY" if linux.since("6.1") else "EINVAL")
     assert "mthca0" in tree.read("daemon/log").removeprefix(log)
     tree.write(MODE, "none\n")
-    assert tree.value(MODE) == ("manual" if linux.since("6.1") else "none")
+    assert tree.value(MODE) == "manual"
 
 
 def test_turning_off_a_mode_that_is_off_is_refused_only_by_an_old_kernel(tree):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from kernel import linux, oracle, rig
+from kernel import oracle, rig
 from support.files import read_text, write
 from support.processes import run
 
@@ -85,20 +85,16 @@ def test_an_interface_in_another_network_namespace_is_not_named(tree, parents, k
     assert interfaces_in_links(tree) == on_lab_1("-", parents[1])
 
 
+@pytest.mark.since("6.1")  # On 5.10, rdma shows none of these QPs with a port.
 def test_each_port_has_its_own_qp_0_and_qp_1(tree, parents):
     expected = sorted(
         (row["lqpn"], row["port"], row["type"], row["state"], f"[{row['comm']}]")
         for row in oracle.resources("qp")
         if row["ifname"] == "lab_1" and "port" in row
     )
-    ports = [1, 2] if linux.since("6.1") else [1]  # Linux 5.10 tracks one QP of each number
-    assert [row[:3] for row in expected] == [
-        (qpn, port, kind) for qpn, kind in enumerate(["SMI", "GSI"]) for port in ports
-    ]
+    assert [row[:3] for row in expected] == [(0, 1, "SMI"), (0, 2, "SMI"), (1, 1, "GSI"), (1, 2, "GSI")]
     rows = [row for row in tree.json("qp") if row["dev"] == "lab_1"]
     assert [
-        tuple(row[key] for key in ("qpn", "port", "type", "state", "comm")) for row in rows[: len(expected)]
+        tuple(row[key] for key in ("qpn", "port", "type", "state", "comm")) for row in rows[:4]
     ] == expected
-    assert [(row["type"], row["comm"]) for row in rows[len(expected) :]] == [("UD", "[ib_ipoib]")] * len(
-        parents
-    )
+    assert [(row["type"], row["comm"]) for row in rows[4:]] == [("UD", "[ib_ipoib]")] * len(parents)

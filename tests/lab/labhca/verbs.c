@@ -22,7 +22,7 @@ struct lab_ah {
 struct lab_qp {
 	struct ib_qp ib;
 	enum ib_qp_state state;
-	u32 port; /* Linux 5.10 learns it from the driver */
+	u32 port;
 	struct lab_qp *next_held;
 };
 
