@@ -54,7 +54,9 @@ public:
         std::string& family = families_[metric.name];
         if (family.empty()) {
             family.append("# HELP ").append(metric.name).append(" ").append(metric.help);
-            family.append("\n# TYPE ").append(metric.name).append(metric.name.ends_with("_total") ? " counter\n" : " gauge\n");
+            family.append("\n# TYPE ")
+                .append(metric.name)
+                .append(metric.name.ends_with("_total") ? " counter\n" : " gauge\n");
         }
         family.append(metric.name).append(labels.text().empty() ? " " : '{' + labels.text() + "} ");
         append_number(family, *value);

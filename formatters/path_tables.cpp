@@ -28,7 +28,8 @@ std::optional<std::string> pause_text(const FlowControl& control) {
     if (!control.pause) {
         return std::nullopt;
     }
-    return std::array{"off", "rx", "tx", "rx,tx"}.at((control.pause->received ? 1U : 0U) + (control.pause->sent ? 2U : 0U));
+    return std::array{"off", "rx", "tx", "rx,tx"}.at((control.pause->received ? 1U : 0U) +
+                                                     (control.pause->sent ? 2U : 0U));
 }
 
 template <auto Describe>
@@ -59,11 +60,16 @@ Cell sum_of(const EthernetPort& row) {
 
 void add_interface(Exposition& out, const Labels& labels, const PhysicalInterface& interface) {
     const EthernetTotals& totals = interface.totals;
-    out.add({"rdma_ethernet_receive_pause_frames_total", "Pause frames received, of all priorities."}, labels, totals.received_pauses);
-    out.add({"rdma_ethernet_transmit_pause_frames_total", "Pause frames sent, of all priorities."}, labels, totals.sent_pauses);
-    out.add({"rdma_ethernet_discards_total", "Received frames that the port discarded."}, labels, totals.discards);
-    out.add({"rdma_ethernet_crc_errors_total", "Received frames with a bad checksum."}, labels, totals.crc_errors);
-    out.add({"rdma_ethernet_carrier_downs_total", "Times that the link went down."}, labels, totals.carrier_downs);
+    out.add({"rdma_ethernet_receive_pause_frames_total", "Pause frames received, of all priorities."}, labels,
+            totals.received_pauses);
+    out.add({"rdma_ethernet_transmit_pause_frames_total", "Pause frames sent, of all priorities."}, labels,
+            totals.sent_pauses);
+    out.add({"rdma_ethernet_discards_total", "Received frames that the port discarded."}, labels,
+            totals.discards);
+    out.add({"rdma_ethernet_crc_errors_total", "Received frames with a bad checksum."}, labels,
+            totals.crc_errors);
+    out.add({"rdma_ethernet_carrier_downs_total", "Times that the link went down."}, labels,
+            totals.carrier_downs);
     const auto& [priorities, pause] = interface.flow_control;
     for (std::size_t priority = 0; priorities && priority < priorities->size(); ++priority) {
         out.add({"rdma_ethernet_pfc_enabled", "1 if the priority is lossless."},
@@ -99,7 +105,10 @@ std::string ethernet_table(Format format, const std::vector<EthernetPort>& ports
     const Columns<EthernetPort> columns{
         {"DEV", device_name},
         {"PORT", member<&EthernetPort::port>},
-        {"NETDEV", [](const EthernetPort& row) { return comma_list(row.interfaces, [](const PhysicalInterface& each) { return each.name; }); }},
+        {"NETDEV",
+         [](const EthernetPort& row) {
+             return comma_list(row.interfaces, [](const PhysicalInterface& each) { return each.name; });
+         }},
         {"MTU", member<&EthernetPort::mtu>},
         {"ROCE_MTU", member<&EthernetPort::roce_mtu>},
         {"PFC", common_setting<priorities_text>},
@@ -118,7 +127,8 @@ std::string ethernet_metrics(Format /*format*/, const std::vector<EthernetPort>&
     for (const EthernetPort& port : ports) {
         const Labels labels = Labels(*port.device).on(port.port);
         out.add({"rdma_ethernet_mtu_bytes", "The MTU of the port's interface."}, labels, port.mtu);
-        out.add({"rdma_ethernet_roce_mtu_bytes", "The RDMA MTU that follows from it."}, labels, port.roce_mtu);
+        out.add({"rdma_ethernet_roce_mtu_bytes", "The RDMA MTU that follows from it."}, labels,
+                port.roce_mtu);
         for (const PhysicalInterface& interface : port.interfaces) {
             add_interface(out, labels.with("netdev", interface.name), interface);
         }

@@ -9,7 +9,8 @@ namespace {
 
 constexpr Metric device_info{"rdma_device_info", "The device's identity, in labels."};
 constexpr Metric device_readable{"rdma_device_readable", "1 if every query of the device was answered."};
-constexpr Metric port_info{"rdma_port_info", "The port's link layer, interface, PCI address and role, in labels."};
+constexpr Metric port_info{"rdma_port_info",
+                           "The port's link layer, interface, PCI address and role, in labels."};
 constexpr Metric port_up{"rdma_port_up", "1 if the port is ACTIVE."};
 constexpr Metric logical_state{"rdma_port_state", "Logical state: 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE."};
 constexpr Metric cable_state{"rdma_port_physical_state", "Physical state: 2 polling, 3 disabled, 5 link up."};
@@ -22,9 +23,11 @@ constexpr Metric statistic{"rdma_stat_total", "Each counter, in the hardware's o
 constexpr Metric level{"rdma_stat_level", "Each of the hardware's values that can also fall."};
 constexpr Metric errors{"rdma_errors_total", "Each counter that counts errors."};
 constexpr Metric saturated{"rdma_stat_saturated", "1 if the counter has stopped at its largest value."};
-constexpr Metric error_rise{"rdma_error_rise", "The growth within the window of each error counter that is not zero."};
+constexpr Metric error_rise{"rdma_error_rise",
+                            "The growth within the window of each error counter that is not zero."};
 constexpr Metric node_status{"rdma_health_status", "The verdict: 0 ok, 1 warning, 2 critical, 3 unknown."};
-constexpr Metric node_finding{"rdma_health_finding", "1 for each finding, with its check and severity in labels."};
+constexpr Metric node_finding{"rdma_health_finding",
+                              "1 for each finding, with its check and severity in labels."};
 constexpr Metric resources{"rdma_resources", "Objects of each kind on the device."};
 constexpr Metric statistics_mode{"rdma_port_stat_mode", "How QPs are bound to counters, in the mode label."};
 
@@ -32,7 +35,11 @@ void add_link(Exposition& out, const Link& link) {
     constexpr double bytes_per_gigabit = 1e9 / 8;
     const Labels port = Labels(*link.device).on(link.port);
     out.add(port_info,
-            port.with("layer", link.layer).with("netdev", link.netdev).with("pci", link.pci_address).with("role", link.role), 1);
+            port.with("layer", link.layer)
+                .with("netdev", link.netdev)
+                .with("pci", link.pci_address)
+                .with("role", link.role),
+            1);
     if (link.state) {
         out.add(port_up, port, link.state == PortState::active ? 1 : 0);
         out.add(logical_state, port, raw(*link.state));
@@ -67,7 +74,8 @@ void add_counters(Exposition& out, const CounterSet& set) {
 void add_verdict(Exposition& out, const Verdict& verdict) {
     out.add(node_status, {}, raw(verdict.status));
     for (const Finding& finding : verdict.findings) {
-        const Labels labels = Labels().with("device", finding.device).on(finding.port).with("check", finding.check);
+        const Labels labels =
+            Labels().with("device", finding.device).on(finding.port).with("check", finding.check);
         // Several expectations of the whole node can fail at once, and differ in nothing else.
         out.add(node_finding,
                 labels.with("severity", std::optional(finding.severity))
@@ -90,13 +98,16 @@ std::string prometheus_metrics(const Metrics& all) {
         out.add(device_info,
                 labels.with("node_guid", node_guid)
                     .with("firmware", adapter.firmware)
-                    .with("protocol", device.protocol).with("role", adapter.role).with("driver", adapter.driver).with("board", adapter.board),
+                    .with("protocol", device.protocol)
+                    .with("role", adapter.role)
+                    .with("driver", adapter.driver)
+                    .with("board", adapter.board),
                 1);
         out.add(device_readable, labels, metrics.readable ? 1 : 0);
         for (const Link& link : metrics.links) {
             if (link.port) {
- add_link(out, link);
-}
+                add_link(out, link);
+            }
         }
         for (const CounterSet& set : metrics.counters) {
             add_counters(out, set);

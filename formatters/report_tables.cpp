@@ -65,7 +65,9 @@ Cell is_saturated(const CounterRow& row) {
 }
 
 std::string_view event_name(Event::Kind kind) {
-    return nth_name({"added", "removed", "renamed", "state", "rate", "flap", "lost", "finding", "cleared", "errors"}, raw(kind));
+    return nth_name(
+        {"added", "removed", "renamed", "state", "rate", "flap", "lost", "finding", "cleared", "errors"},
+        raw(kind));
 }
 
 }  // namespace
@@ -169,7 +171,8 @@ std::string traffic_table(Format format, const std::vector<Traffic>& ports) {
         {"TX_BYTES_PER_S", [](const Traffic& row) -> Cell { return row.rates.sent_bytes_per_second; }},
         {"INTERVAL_S",
          [](const Traffic& row) { return row.rates.interval ? Cell(row.rates.interval->count()) : Cell(); }},
-        {"RX_PACKETS_PER_S", [](const Traffic& row) -> Cell { return row.rates.received_packets_per_second; }},
+        {"RX_PACKETS_PER_S",
+         [](const Traffic& row) -> Cell { return row.rates.received_packets_per_second; }},
         {"TX_PACKETS_PER_S", [](const Traffic& row) -> Cell { return row.rates.sent_packets_per_second; }},
     };
     return render(format, columns, ports);
@@ -197,8 +200,9 @@ std::string events_table(Format format, const std::vector<Event>& events) {
 }
 
 std::string event_fields(const Event& event) {
-    return (event.device ? field(*event.device) : "-") + ' ' + (event.port ? std::to_string(raw(*event.port)) : "-") +
-           ' ' + std::string(event_name(event.kind)) + ' ' + (event.detail ? field(*event.detail) : "-");
+    return (event.device ? field(*event.device) : "-") + ' ' +
+           (event.port ? std::to_string(raw(*event.port)) : "-") + ' ' + std::string(event_name(event.kind)) +
+           ' ' + (event.detail ? field(*event.detail) : "-");
 }
 
 std::string gaps_table(Format format, const std::vector<Gap>& gaps) {

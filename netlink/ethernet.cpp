@@ -27,7 +27,9 @@ std::optional<std::bitset<8>> query_lossless_priorities(Session& routing, const 
         }
     };
     try {
-        routing.ask(Message(RTM_GETDCB).append(std::as_bytes(std::span(&header, 1))).put(Attr{DCB_ATTR_IFNAME}, interface),
+        routing.ask(Message(RTM_GETDCB)
+                        .append(std::as_bytes(std::span(&header, 1)))
+                        .put(Attr{DCB_ATTR_IFNAME}, interface),
                     decode, sizeof header);
     } catch (const Error& error) {
         if (error.code() != EOPNOTSUPP) {
@@ -41,14 +43,17 @@ std::optional<std::bitset<8>> query_lossless_priorities(Session& routing, const 
 class Ethtool {
 public:
     Ethtool(std::string interface, const Session& observer)
-        : interface_(std::move(interface)), observer_(observer),
-          socket_(checked(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE), "opening a socket")) {}
+        : interface_(std::move(interface)),
+          observer_(observer),
+          socket_(checked(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE), "opening a socket")) {
+    }
 
     // Returns false if the driver has no such command.
     bool call(void* command) const {
         ifreq request{};
-        interface_.copy(std::data(request.ifr_name), IFNAMSIZ - 1);  // NOLINT(cppcoreguidelines-pro-type-union-access)
-        request.ifr_data = static_cast<char*>(command);              // NOLINT(cppcoreguidelines-pro-type-union-access)
+        interface_.copy(std::data(request.ifr_name),
+                        IFNAMSIZ - 1);                   // NOLINT(cppcoreguidelines-pro-type-union-access)
+        request.ifr_data = static_cast<char*>(command);  // NOLINT(cppcoreguidelines-pro-type-union-access)
         const int result = ioctl(socket_.get(), SIOCETHTOOL, &request);
         if (result < 0 && errno == EOPNOTSUPP) {
             return false;
@@ -86,11 +91,14 @@ private:
 
 Counters query_statistics(const Ethtool& ethtool, std::uint32_t count) {
     using Name = std::array<char, ETH_GSTRING_LEN>;
-    const auto names = ethtool.fetch<Name>(ethtool_gstrings{ETHTOOL_GSTRINGS, ETH_SS_STATS, count}, &ethtool_gstrings::len);
-    const auto values = ethtool.fetch<std::uint64_t>(ethtool_stats{ETHTOOL_GSTATS, count}, &ethtool_stats::n_stats);
+    const auto names =
+        ethtool.fetch<Name>(ethtool_gstrings{ETHTOOL_GSTRINGS, ETH_SS_STATS, count}, &ethtool_gstrings::len);
+    const auto values =
+        ethtool.fetch<std::uint64_t>(ethtool_stats{ETHTOOL_GSTATS, count}, &ethtool_stats::n_stats);
     Counters statistics;
     for (std::size_t at = 0; at < std::min(names.size(), values.size()); ++at) {
-        statistics.push_back({std::string(names[at].begin(), std::ranges::find(names[at], '\0')), values[at]});
+        statistics.push_back(
+            {std::string(names[at].begin(), std::ranges::find(names[at], '\0')), values[at]});
     }
     return statistics;
 }

@@ -43,10 +43,12 @@ void add_link(Interfaces& interfaces, const ifinfomsg& link, const Attributes& a
     const auto kind = info.text(Attr{IFLA_INFO_KIND});
     // A bond of IPoIB interfaces has their type, and borrows the address of one. Old kernels name no kind.
     const bool ipoib = link.ifi_type == ARPHRD_INFINIBAND && kind.value_or("ipoib") == "ipoib";
-    if (const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS}); ipoib && hardware && hardware->size() >= sizeof(AddressBytes)) {
+    if (const auto hardware = attributes.bytes(Attr{IFLA_ADDRESS});
+        ipoib && hardware && hardware->size() >= sizeof(AddressBytes)) {
         interface.port_guid = guid_in(payload_as<AddressBytes>(hardware->last(sizeof(AddressBytes))));
     }
-    if ((ipoib || kind == "vlan" || kind == "macvlan" || kind == "ipvlan") && !attributes.has(Attr{IFLA_LINK_NETNSID})) {
+    if ((ipoib || kind == "vlan" || kind == "macvlan" || kind == "ipvlan") &&
+        !attributes.has(Attr{IFLA_LINK_NETNSID})) {
         interface.parent = attributes.get<InterfaceIndex>(Attr{IFLA_LINK});
     }
     if (info.text(Attr{IFLA_INFO_SLAVE_KIND}) == "bond") {

@@ -17,7 +17,7 @@ struct Interface {
     std::optional<Guid> port_guid;         // IPoIB only
     std::optional<InterfaceIndex> parent;  // of an IPoIB partition, a VLAN or a macvlan
     std::optional<std::string> port_name;  // on a switch, such as p0 or pf0vf3
-    std::optional<InterfaceIndex> bond;  // that it is a member of
+    std::optional<InterfaceIndex> bond;    // that it is a member of
 };
 
 namespace netlink {

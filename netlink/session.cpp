@@ -132,7 +132,8 @@ int Session::errno_for(Message request) {
     return ask_each({&request, 1}, [](const Attributes&) {}).front();
 }
 
-std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle, std::size_t header_size) {
+std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle,
+                                   std::size_t header_size) {
     auto channel = take_channel(full_chunk);
     std::uint32_t sequence = channel->send(requests, 0);
     std::vector<int> codes(requests.size());

@@ -62,14 +62,16 @@ public:
     Session& operator=(const Session&) = delete;
     ~Session();
 
-    // A getter with one reply. A refusal throws its errno. In rtnetlink, a header comes before the attributes.
+    // A getter with one reply. A refusal throws its errno. In rtnetlink, a header comes before the
+    // attributes.
     void ask(Message request, const ReplyHandler& handle, std::size_t header_size = 0);
 
     // A getter's errno alone, or 0.
     int errno_for(Message request);
 
     // Up to max_batch getters in one send. Returns each one's errno, or 0 where `handle` got a reply.
-    std::vector<int> ask_each(std::span<Message> requests, const ReplyHandler& handle, std::size_t header_size = 0);
+    std::vector<int> ask_each(std::span<Message> requests, const ReplyHandler& handle,
+                              std::size_t header_size = 0);
 
     // A setter. Returns once the kernel has acknowledged it.
     void command(Message request);

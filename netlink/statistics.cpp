@@ -50,9 +50,8 @@ std::size_t sample_qp_counters(Session& session, PortId port) {
     try {
         auto dump = session.dump(qp_statistics_request(Command::stat_get, port));
         while (const auto payload = dump.next()) {
-            Attributes(*payload).each(Attr::stat_counter, Attr::stat_counter_entry, [&](const Attributes& row) {
-                values = decode_counters(row).size();
-            });
+            Attributes(*payload).each(Attr::stat_counter, Attr::stat_counter_entry,
+                                      [&](const Attributes& row) { values = decode_counters(row).size(); });
         }
     } catch (const Error&) {
         return values;  // whatever is wrong, the query of the port's own counters will tell

@@ -68,7 +68,10 @@ std::optional<DeviceNotice> decode_uevent(std::string_view datagram) {
     if ((action != "add" && action != "remove") || !field(datagram, "SYNTH_UUID").empty()) {
         return std::nullopt;
     }
-    return DeviceNotice{action == "add" ? DeviceNotice::Kind::added : DeviceNotice::Kind::removed, name, {}, std::string(field(datagram, "DEVPATH"))};
+    return DeviceNotice{action == "add" ? DeviceNotice::Kind::added : DeviceNotice::Kind::removed,
+                        name,
+                        {},
+                        std::string(field(datagram, "DEVPATH"))};
 }
 
 UeventListener::UeventListener()

@@ -8,7 +8,18 @@
 namespace rdmafs {
 
 struct Event {
-    enum class Kind : std::uint8_t { added, removed, renamed, state, rate, flap, lost, finding, cleared, errors };
+    enum class Kind : std::uint8_t {
+        added,
+        removed,
+        renamed,
+        state,
+        rate,
+        flap,
+        lost,
+        finding,
+        cleared,
+        errors
+    };
 
     std::chrono::system_clock::time_point time;
     std::optional<std::string> device;

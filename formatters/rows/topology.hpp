@@ -12,7 +12,9 @@ struct PcieLink {
 
     // After the line code, but before the packets' headers.
     [[nodiscard]] double gigabits_per_second() const {
-        const double payload = gigatransfers <= 5 ? 8.0 / 10 : gigatransfers <= 32 ? 128.0 / 130 : 242.0 / 256;
+        const double payload = gigatransfers <= 5    ? 8.0 / 10
+                               : gigatransfers <= 32 ? 128.0 / 130
+                                                     : 242.0 / 256;
         return gigatransfers * static_cast<double>(width) * payload;
     }
 };

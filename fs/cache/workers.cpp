@@ -38,7 +38,8 @@ Duration processor_time() {
 }  // namespace
 
 Workers::Workers(std::size_t max_threads, const std::vector<int>& withheld, std::function<void()> rest)
-    : max_threads_(max_threads), rest_(std::move(rest)),
+    : max_threads_(max_threads),
+      rest_(std::move(rest)),
       wake_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "creating an eventfd")) {
     std::promise<void> ready;
     std::future<void> is_ready = ready.get_future();

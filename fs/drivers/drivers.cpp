@@ -69,8 +69,11 @@ const Driver& find(std::optional<std::string_view> bound_driver,
             continue;
         }
         // A pattern such as active_* fits too many drivers to tell one by.
-        const auto is_listed_whole = [&](std::string_view name) { return driver.counters.find_whole(bare(driver, name)) != nullptr; };
-        if (const std::ptrdiff_t known = names_known_to(driver); known > to_beat && std::ranges::any_of(counter_names, is_listed_whole)) {
+        const auto is_listed_whole = [&](std::string_view name) {
+            return driver.counters.find_whole(bare(driver, name)) != nullptr;
+        };
+        if (const std::ptrdiff_t known = names_known_to(driver);
+            known > to_beat && std::ranges::any_of(counter_names, is_listed_whole)) {
             best = &driver;
             to_beat = known;
         }
@@ -83,7 +86,8 @@ const Traits& traits_of(const Driver& driver) {
 }
 
 Meaning meaning_of(const Driver& driver, CounterSource source, std::string_view name) {
-    const Meaning* listed = source == CounterSource::pma ? pma_counters().find(name) : listed_by(driver, name);
+    const Meaning* listed =
+        source == CounterSource::pma ? pma_counters().find(name) : listed_by(driver, name);
     Meaning meaning = listed != nullptr ? *listed : unlisted_meaning(name);
     meaning.source = source;
     if (source == CounterSource::pma) {
@@ -139,7 +143,8 @@ const Driver& find_ethernet(std::string_view name, const Counters& statistics) {
         return *bound;
     }
     return *std::ranges::max_element(catalogue(), {}, [&](const Driver& driver) {
-        return std::ranges::count_if(statistics, [&](const Counter& each) { return driver.ethernet.find(each.name) != nullptr; });
+        return std::ranges::count_if(
+            statistics, [&](const Counter& each) { return driver.ethernet.find(each.name) != nullptr; });
     });
 }
 

@@ -210,7 +210,8 @@ void Filesystem::open(fuse_req_t call, NodeId id, fuse_file_info info) {
                        : kept && *kept                 ? *kept
                                                        : take_snapshot(request, known);
         }
-        if (!kept && declaration.kind != Kind::log && detours_.begin(known, request.caller, snapshot, engine_.environment.now())) {
+        if (!kept && declaration.kind != Kind::log &&
+            detours_.begin(known, request.caller, snapshot, engine_.environment.now())) {
             throw Error(ESTALE, "the inode shows another snapshot");
         }
         if (declaration.kind == Kind::value
@@ -266,7 +267,8 @@ const Snapshot* Filesystem::snapshot_to_read(Request& request, NodeId id, std::u
 bool Filesystem::reply_from_log(fuse_req_t call, NodeId id, std::size_t size, std::uint64_t offset) const {
     const EventLog& log = engine_.history.event_log;
     for (std::uint64_t age = 0; age <= std::min<std::uint64_t>(raw(log.newest()), 1); ++age) {
-        if (const EventLog::Generation generation{raw(log.newest()) - age}; id == NodeTable::id_of(generation)) {
+        if (const EventLog::Generation generation{raw(log.newest()) - age};
+            id == NodeTable::id_of(generation)) {
             reply_with_text(call, log.text(generation), size, offset);
             return true;
         }

@@ -67,9 +67,10 @@ fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
     fuse_entry_param entry{};
     entry.ino = raw(known.id);
     entry.entry_timeout = known.id == NodeTable::original_of(known.id) ? seconds_valid(node.lifetime) : 0;
-    entry.attr_timeout = kind == Kind::table || kind == Kind::log ? 0
-                                             : seconds_valid(kind == Kind::value ? tree::Lifetime::structural
-                                                                                 : tree::Lifetime::fixed);
+    entry.attr_timeout =
+        kind == Kind::table || kind == Kind::log
+            ? 0
+            : seconds_valid(kind == Kind::value ? tree::Lifetime::structural : tree::Lifetime::fixed);
     struct stat& status = entry.attr;
     status.st_ino = raw(NodeTable::original_of(known.id));
     status.st_mode = type_of(kind) |

@@ -55,7 +55,9 @@ private:
         std::array<File, 2> files;
     };
 
-    [[nodiscard]] File& file_of(Generation generation) const { return memory_->files.at(raw(generation) % 2); }
+    [[nodiscard]] File& file_of(Generation generation) const {
+        return memory_->files.at(raw(generation) % 2);
+    }
 
     std::shared_ptr<Memory> memory_ = map_shared<Memory>();
 };

@@ -9,8 +9,14 @@ std::uint64_t key_of(const Finding& finding) {
 }
 
 Finding Findings::finding_in(const Record& record) {
-    return {record.severity, record.device.unless_empty(), record.port, std::string(record.check.view()),
-            std::string(record.found.view()), std::string(record.expected.view()), record.is_counter, record.since};
+    return {record.severity,
+            record.device.unless_empty(),
+            record.port,
+            std::string(record.check.view()),
+            std::string(record.found.view()),
+            std::string(record.expected.view()),
+            record.is_counter,
+            record.since};
 }
 
 std::vector<Finding> Findings::all() {
@@ -32,10 +38,12 @@ std::vector<Event> Findings::replace(const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
         const Record* before = records_.find(key_of(finding));
         if (before == nullptr || before->severity != finding.severity) {
-            events.push_back({now, finding.device, finding.port, Event::Kind::finding,
-                              finding.check + ':' + std::string(name_of(finding.severity)) + ':' + finding.found});
+            events.push_back(
+                {now, finding.device, finding.port, Event::Kind::finding,
+                 finding.check + ':' + std::string(name_of(finding.severity)) + ':' + finding.found});
         }
-        Record record{finding.severity, finding.port, finding.is_counter, before != nullptr ? before->since : now};
+        Record record{finding.severity, finding.port, finding.is_counter,
+                      before != nullptr ? before->since : now};
         record.device.assign(finding.device.value_or(""));
         record.check.assign(finding.check);
         record.found.assign(finding.found);
@@ -44,7 +52,8 @@ std::vector<Event> Findings::replace(const std::vector<Finding>& findings) {
     }
     records_.sift([&](const Record& record) {
         if (!standing.contains(&record)) {
-            events.push_back({now, record.device.unless_empty(), record.port, Event::Kind::cleared, std::string(record.check.view())});
+            events.push_back({now, record.device.unless_empty(), record.port, Event::Kind::cleared,
+                              std::string(record.check.view())});
         }
         return standing.contains(&record);
     });

@@ -11,7 +11,8 @@ namespace {
 // A port that was cabled anew to a slower switch should not be a finding for ever.
 constexpr Duration best_rate_life = std::chrono::days(7);
 
-void record(History& history, const Device& device, std::optional<PortNumber> port, Event::Kind kind, std::string detail) {
+void record(History& history, const Device& device, std::optional<PortNumber> port, Event::Kind kind,
+            std::string detail) {
     history.record({std::chrono::system_clock::now(), device.name, port, kind, std::move(detail)});
 }
 
@@ -25,7 +26,9 @@ void confirm_rate(PortPast& past, TimePoint now) {
 }
 
 // Returns the change, as in 3->5, if it is more than the states have shown.
-std::optional<std::string> count_falls(FallCounter& counter, const Timed<std::optional<std::uint64_t>>& sample, std::uint64_t source) {
+std::optional<std::string> count_falls(FallCounter& counter,
+                                       const Timed<std::optional<std::uint64_t>>& sample,
+                                       std::uint64_t source) {
     if (!sample.value || (counter.times && sample.taken <= counter.taken)) {
         return std::nullopt;
     }
@@ -66,7 +69,8 @@ bool note_state(History& history, const Link& link, TimePoint taken) {
     }
     if (const auto rate = link.gigabits_per_second) {
         if (past.rate && past.rate != rate) {
-            record(history, *link.device, link.port, Event::Kind::rate, text::decimal(*past.rate) + "->" + text::decimal(*rate));
+            record(history, *link.device, link.port, Event::Kind::rate,
+                   text::decimal(*past.rate) + "->" + text::decimal(*rate));
         }
         past.rate = rate;
     }
@@ -86,9 +90,11 @@ bool note_state(History& history, const Link& link, TimePoint taken) {
 bool note_times_down(History& history, const Device& device, PortNumber port, const TimesDown& times) {
     PortPast& past = history.samples.of(device, port);
     const auto by_port = count_falls(past.link_downed, times.link_downed, key_from(device.index));
-    const auto by_carrier = count_falls(past.carrier_downs, times.carrier_downs, key_from(device.index, times.netdev));
+    const auto by_carrier =
+        count_falls(past.carrier_downs, times.carrier_downs, key_from(device.index, times.netdev));
     if (by_port || by_carrier) {
-        record(history, device, port, Event::Kind::flap, by_port ? "link_downed:" + *by_port : "carrier_down_count:" + by_carrier.value_or(""));
+        record(history, device, port, Event::Kind::flap,
+               by_port ? "link_downed:" + *by_port : "carrier_down_count:" + by_carrier.value_or(""));
     }
     return by_port || by_carrier;
 }

@@ -19,7 +19,8 @@ DevicePast& Samples::of(const Device& device) {
         found = nullptr;
         devices_.sift([&](DevicePast& past) {
             found = past.index == device.index ? &past : found;
-            const bool alike = past.name.view() == device.name && (!past.guid || past.guid == device.node_guid);
+            const bool alike =
+                past.name.view() == device.name && (!past.guid || past.guid == device.node_guid);
             namesake = alike ? &past : namesake;
             return true;
         });
@@ -67,7 +68,8 @@ CounterPast& Samples::of(const Device& device, std::optional<PortNumber> port, s
     return past;
 }
 
-void Samples::forget_unless(const std::vector<Device>& present, const std::function<bool(const DevicePast&)>& is_missed) {
+void Samples::forget_unless(const std::vector<Device>& present,
+                            const std::function<bool(const DevicePast&)>& is_missed) {
     std::set<DeviceSerial> forgotten;
     const auto is_present = [&](const DevicePast& past) {
         return past.index && std::ranges::binary_search(present, *past.index, {}, &Device::index);
@@ -86,11 +88,13 @@ void Samples::forget_unless(const std::vector<Device>& present, const std::funct
     }
 }
 
-void add_sample(CounterPast& past, const drivers::Meaning& meaning, std::uint64_t value, TimePoint taken, Duration window) {
+void add_sample(CounterPast& past, const drivers::Meaning& meaning, std::uint64_t value, TimePoint taken,
+                Duration window) {
     if (past.value && taken <= past.taken) {
         return;
     }
-    if (const auto amount = past.value ? drivers::rise(meaning, *past.value, value) : std::nullopt; amount > 0U) {
+    if (const auto amount = past.value ? drivers::rise(meaning, *past.value, value) : std::nullopt;
+        amount > 0U) {
         past.growth.add({past.taken, taken, amount.value_or(0)}, window);
         past.last_rise = std::chrono::system_clock::now();
     }

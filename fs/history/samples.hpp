@@ -67,7 +67,8 @@ public:
     PortPast& port_of(DeviceSerial device, PortNumber port);
 
     // Forgets the devices that have gone, but for those of which `is_missed` says so.
-    void forget_unless(const std::vector<Device>& present, const std::function<bool(const DevicePast&)>& is_missed);
+    void forget_unless(const std::vector<Device>& present,
+                       const std::function<bool(const DevicePast&)>& is_missed);
 
 private:
     DevicePast& add_device(const std::string& name);
@@ -80,6 +81,7 @@ private:
 };
 
 // Does nothing unless the sample is newer than the last.
-void add_sample(CounterPast& past, const drivers::Meaning& meaning, std::uint64_t value, TimePoint taken, Duration window);
+void add_sample(CounterPast& past, const drivers::Meaning& meaning, std::uint64_t value, TimePoint taken,
+                Duration window);
 
 }  // namespace rdmafs

@@ -27,7 +27,8 @@ TrafficRates TrafficMeter::measure(PortId port, TimePoint taken, const TrafficTo
     const auto fell = [](const Sample& before, const Sample& after) {
         return after.totals.received_bytes < before.totals.received_bytes ||
                after.totals.sent_bytes < before.totals.sent_bytes ||
- after.totals.received_packets < before.totals.received_packets || after.totals.sent_packets < before.totals.sent_packets;
+               after.totals.received_packets < before.totals.received_packets ||
+               after.totals.sent_packets < before.totals.sent_packets;
     };
     for (std::size_t after = samples.size() - 2; after > 0; --after) {
         if (fell(samples[after - 1], samples[after])) {
@@ -51,8 +52,9 @@ TrafficRates TrafficMeter::measure(PortId port, TimePoint taken, const TrafficTo
             std::min(std::round(static_cast<double>(*to - *from) / interval.count()), largest));
     };
     TrafficRates rates{rate(&TrafficTotals::received_bytes), rate(&TrafficTotals::sent_bytes), std::nullopt,
-        rate(&TrafficTotals::received_packets), rate(&TrafficTotals::sent_packets)};
-    if (rates.received_bytes_per_second || rates.sent_bytes_per_second || rates.received_packets_per_second || rates.sent_packets_per_second) {
+                       rate(&TrafficTotals::received_packets), rate(&TrafficTotals::sent_packets)};
+    if (rates.received_bytes_per_second || rates.sent_bytes_per_second || rates.received_packets_per_second ||
+        rates.sent_packets_per_second) {
         rates.interval = interval;
     }
     return rates;

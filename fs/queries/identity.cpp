@@ -30,7 +30,8 @@ std::optional<std::string> last_pci_address(std::string_view path) {
 }
 
 // A saved tree may have kept only a link, or only a copy of what it led to. A copy says it in `uevent`.
-std::optional<std::string> uevent_value(HostAccess& host, const std::string& directory, std::string_view key) {
+std::optional<std::string> uevent_value(HostAccess& host, const std::string& directory,
+                                        std::string_view key) {
     const std::string uevent = host.sysfs().try_read(directory + "/uevent").value_or("");
     for (const std::string_view line : text::split(uevent, '\n')) {
         if (line.starts_with(key)) {
@@ -40,7 +41,8 @@ std::optional<std::string> uevent_value(HostAccess& host, const std::string& dir
     return std::nullopt;
 }
 
-std::optional<std::string> linked_address(HostAccess& host, const std::string& directory, const FileInfo& link) {
+std::optional<std::string> linked_address(HostAccess& host, const std::string& directory,
+                                          const FileInfo& link) {
     return link.type == FileInfo::Type::link
                ? last_pci_address(link.link_text)
                : uevent_value(host, join_path(directory, link.name), "PCI_SLOT_NAME=");
@@ -95,7 +97,8 @@ void add_driver(HostAccess& host, const std::string& directory, Identity::Answer
             names.push_back(counter.name);
         }
     }
-    const std::string description = names.empty() ? host.sysfs().try_word(directory + "/node_desc").value_or("") : "";
+    const std::string description =
+        names.empty() ? host.sysfs().try_word(directory + "/node_desc").value_or("") : "";
     identity.driver = &drivers::find(identity.bound_driver, names, description);
     identity.shows_counters = !counters.empty() || host.sysfs().list(first_port + "/counters");
     identity.lost_its_ports = ports.empty();

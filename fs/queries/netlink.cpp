@@ -87,7 +87,12 @@ KernelFeatures::Answer KernelFeatures::run(HostAccess& host) const {
         return netlink::probe_features(host.rdma, seen_on);
     } catch (const Error& error) {
         throw_unless_unloaded(error);
-        return {.qps = true, .basic_objects = true, .contexts = true, .srqs = true, .statistics = true, .mr_statistics = true};
+        return {.qps = true,
+                .basic_objects = true,
+                .contexts = true,
+                .srqs = true,
+                .statistics = true,
+                .mr_statistics = true};
     }
 }
 

@@ -55,7 +55,9 @@ struct PortAttributes {
     PortNumber port;
     auto operator<=>(const PortAttributes&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "attributes"); }
-    Answer run(HostAccess& host) const { return {netlink::query_port(host.rdma, {device.index, port}), host.environment.now()}; }
+    Answer run(HostAccess& host) const {
+        return {netlink::query_port(host.rdma, {device.index, port}), host.environment.now()};
+    }
 };
 
 struct ResourceSummary {

@@ -18,7 +18,8 @@ Interfaces::Answer Interfaces::run(HostAccess& host) {
 InterfaceNumber::Answer InterfaceNumber::run(HostAccess& host) const {
     auto number = host.sysfs().try_number("class/net/" + path);
     if (!number && !host.environment.host.live) {
-        number = host.sysfs().try_number(join_path(host.environment.host.class_directory, device.name) + "/device/net/" + path);
+        number = host.sysfs().try_number(join_path(host.environment.host.class_directory, device.name) +
+                                         "/device/net/" + path);
     }
     return {number, host.environment.now()};
 }
@@ -28,7 +29,8 @@ Ethernet::Answer Ethernet::run(HostAccess& host) const {
     const EthernetState state = host.environment.host.ethernet(interface, [&] { host.progress().note(); });
     Answer answer{interface, state.flow_control};
     EthernetTotals& totals = answer.totals;
-    const std::array by_kind{&totals.received_pauses, &totals.sent_pauses, &totals.discards, &totals.crc_errors};
+    const std::array by_kind{&totals.received_pauses, &totals.sent_pauses, &totals.discards,
+                             &totals.crc_errors};
     const drivers::Driver& driver = drivers::find_ethernet(state.driver, state.statistics);
     for (const Counter& statistic : state.statistics) {
         if (const auto kind = drivers::ethernet_total_of(driver, statistic.name)) {

@@ -3,8 +3,8 @@
 #include "formatters/rows/ethernet.hpp"
 #include "fs/queries/host_access.hpp"
 
-// The queries about network interfaces. Those that need the kernel's lock on network configuration have no `device`, so that an
-// interface that stalls makes no RDMA device unreadable.
+// The queries about network interfaces. Those that need the kernel's lock on network configuration have no
+// `device`, so that an interface that stalls makes no RDMA device unreadable.
 namespace rdmafs::query {
 
 struct Interfaces {

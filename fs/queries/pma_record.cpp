@@ -29,7 +29,8 @@ bool PmaRecord::note_refusal(const Part& part, TimePoint now) {
 
 void PmaRecord::ask_again(DeviceIndex device) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(parts_, [&](const auto& part) { return part.first.device == device && !part.second.answered; });
+    std::erase_if(parts_,
+                  [&](const auto& part) { return part.first.device == device && !part.second.answered; });
 }
 
 void PmaRecord::keep_only(const std::vector<Device>& devices) {

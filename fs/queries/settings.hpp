@@ -22,7 +22,8 @@ struct Exemption {
     std::string check;
     std::optional<std::string> device;
 
-    [[nodiscard]] bool covers(const std::string& check_name, const std::optional<std::string>& device_name) const;
+    [[nodiscard]] bool covers(const std::string& check_name,
+                              const std::optional<std::string>& device_name) const;
 };
 
 struct Settings {

@@ -12,11 +12,14 @@ namespace {
 // without power management. They are answers, to be neither logged nor backed off from.
 bool is_refusal(int code, std::string_view path, Content content) {
     return code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR || code == EOPNOTSUPP ||
-           path.starts_with("power/") || (content == Content::attribute && (code == EINVAL || code == ENODATA));
+           path.starts_with("power/") ||
+           (content == Content::attribute && (code == EINVAL || code == ENODATA));
 }
 
 Contents read_counter(HostAccess& host, const std::string& directory, const query::CounterFile& file) {
-    const auto read = [&] { return read_contents(host, directory, file.path, file.audience, Content::counter); };
+    const auto read = [&] {
+        return read_contents(host, directory, file.path, file.audience, Content::counter);
+    };
     if (!file.device || last_component(parent_path(file.path)) == "hw_counters") {
         return read();
     }
@@ -85,7 +88,8 @@ Contents read_contents(HostAccess& host, const std::string& directory, const std
     }
 }
 
-std::optional<std::string> read_word(HostAccess& host, const std::string& directory, const std::string& path) {
+std::optional<std::string> read_word(HostAccess& host, const std::string& directory,
+                                     const std::string& path) {
     const Contents read = read_contents(host, directory, path);
     const std::string_view word = text::trimmed(read.bytes);
     return word.empty() ? std::nullopt : std::optional<std::string>(word);

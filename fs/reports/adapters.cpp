@@ -60,7 +60,8 @@ PortNumber find_uplink(Request& request, const Device& device, const std::vector
     std::optional<PortNumber> found;
     const auto consider = [&](PortNumber port) {
         const auto& netdev = request.ask(query::PortAttributes{device, port}).netdev;
-        const std::string_view name = netdev ? *netdev : sysfs_value(request, device, port_path(port, "gid_attrs/ndevs/0"));
+        const std::string_view name =
+            netdev ? *netdev : sysfs_value(request, device, port_path(port, "gid_attrs/ndevs/0"));
         found = !found && uplinks.contains(name) ? port : found;
     };
     for (const std::vector<PortNumber>& candidates : {std::vector{all.front(), all.back()}, all}) {
@@ -104,7 +105,8 @@ Role role_of(Request& request, const Device& device) {
 
 PortRoles port_roles(Request& request, const Device& device) {
     PortRoles roles{role_of(request, device)};
-    if (const std::vector<PortNumber> all = ports(request, device); is_switchdev(request, device, all.size())) {
+    if (const std::vector<PortNumber> all = ports(request, device);
+        is_switchdev(request, device, all.size())) {
         roles.uplink = find_uplink(request, device, all);
     }
     return roles;
@@ -113,9 +115,7 @@ PortRoles port_roles(Request& request, const Device& device) {
 Adapter adapter(Request& request, const Device& device) {
     Adapter found{&device};
     request.attempt_each(
-        [&] {
-            found.firmware = device.firmware ? device.firmware : sysfs_word(request, device, "fw_ver");
-        },
+        [&] { found.firmware = device.firmware ? device.firmware : sysfs_word(request, device, "fw_ver"); },
         [&] {
             const query::Identity::Answer& identity = request.ask(query::Identity{device});
             found.driver = driver_name(identity);
@@ -131,7 +131,8 @@ std::vector<Adapter> adapters(Request& request) {
     std::map<std::string, std::string> physical_functions;
     request.each(devices(request), [&](const Device& device) {
         if (found.emplace_back(adapter(request, device)).role == Role::pf) {
-            physical_functions.emplace(request.ask(query::Identity{device}).pci_address.value_or(""), device.name);
+            physical_functions.emplace(request.ask(query::Identity{device}).pci_address.value_or(""),
+                                       device.name);
         }
     });
     request.each(std::span(found), [&](Adapter& each) {

@@ -12,9 +12,13 @@ struct PortRoles {
     Role of_device = Role::pf;
     std::optional<PortNumber> uplink;  // of a device in switchdev mode, whose other ports are representors
 
-    [[nodiscard]] Role of(PortNumber port) const { return uplink && port != *uplink ? Role::representor : of_device; }
+    [[nodiscard]] Role of(PortNumber port) const {
+        return uplink && port != *uplink ? Role::representor : of_device;
+    }
     // Representors, and a management device's planes, repeat what the physical port counts.
-    [[nodiscard]] bool counts(PortNumber port) const { return of(port) != Role::representor && of(port) != Role::smi; }
+    [[nodiscard]] bool counts(PortNumber port) const {
+        return of(port) != Role::representor && of(port) != Role::smi;
+    }
 };
 
 PortRoles port_roles(Request& request, const Device& device);

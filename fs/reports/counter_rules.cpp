@@ -34,7 +34,8 @@ constexpr Seconds shortest_span{60};
 constexpr double assumed_gigabits = 400;
 
 const Threshold* pma_threshold(std::string_view name) {
-    const auto* found = std::ranges::find(pma_thresholds, name, [](const auto& entry) { return entry.first; });
+    const auto* found =
+        std::ranges::find(pma_thresholds, name, [](const auto& entry) { return entry.first; });
     return found == pma_thresholds.end() ? nullptr : &found->second;
 }
 
@@ -42,15 +43,19 @@ Seconds span_of(std::span<const Rise> rises) {
     return std::max<Seconds>(rises.back().to - rises.front().from, shortest_span);
 }
 
-Finding too_many(Severity severity, const CounterFacts& counter, std::span<const Rise> rises, double allowed) {
+Finding too_many(Severity severity, const CounterFacts& counter, std::span<const Rise> rises,
+                 double allowed) {
     const double seconds = std::round(span_of(rises).count());
-    return {.severity = severity, .check = counter.reading.name,
+    return {.severity = severity,
+            .check = counter.reading.name,
             .found = fmt::format("+{}/{:.0f}s", total_of(rises), seconds),
-            .expected = fmt::format("<={:.0f}/{:.0f}s", std::floor(allowed), seconds), .is_counter = true};
+            .expected = fmt::format("<={:.0f}/{:.0f}s", std::floor(allowed), seconds),
+            .is_counter = true};
 }
 
 // The run of rises that exceeds its allowance by most, if any does.
-std::optional<Finding> judge_rate(const CounterFacts& counter, double per_second, double always_allowed, double excused = 0) {
+std::optional<Finding> judge_rate(const CounterFacts& counter, double per_second, double always_allowed,
+                                  double excused = 0) {
     std::optional<Finding> worst;
     double worst_excess = 0;
     for (std::size_t first = 0; first < counter.rises.size(); ++first) {
@@ -71,13 +76,15 @@ std::optional<Finding> judge_counter(const CounterFacts& counter, double gigabit
         return std::nullopt;
     }
     if (counter.symptom == Symptom::retries_exhausted) {
-        return too_many(counter.rises.size() < bursts_of_a_bad_path ? Severity::note : Severity::warning, counter, counter.rises, 0);
+        return too_many(counter.rises.size() < bursts_of_a_bad_path ? Severity::note : Severity::warning,
+                        counter, counter.rises, 0);
     }
     if (counter.symptom == Symptom::ack_timeout) {
         return judge_rate(counter, ack_timeouts_per_second, 0, dead_qps * timeouts_per_dead_qp);
     }
     const Threshold* limit = pma_threshold(counter.reading.name);
-    return limit != nullptr ? judge_rate(counter, limit->per_second * (limit->grows_with_rate ? gigabits : 1), limit->always_allowed)
+    return limit != nullptr ? judge_rate(counter, limit->per_second * (limit->grows_with_rate ? gigabits : 1),
+                                         limit->always_allowed)
                             : std::nullopt;
 }
 
@@ -94,7 +101,8 @@ void add_blind_spots(std::vector<Finding>& findings, std::span<const CounterFact
         findings.push_back({.check = "saturated", .found = saturated, .expected = "counting"});
     }
     if (lacks_some || counters.empty()) {
-        findings.push_back({.check = "no_counters", .found = lacks_some ? "no_PMA" : "none", .expected = "error_counters"});
+        findings.push_back(
+            {.check = "no_counters", .found = lacks_some ? "no_PMA" : "none", .expected = "error_counters"});
     }
 }
 
@@ -102,7 +110,8 @@ void add_blind_spots(std::vector<Finding>& findings, std::span<const CounterFact
 
 // Each of the PMA's counters costs a query, where the driver's all come in one.
 bool is_judged(std::string_view name, const drivers::Meaning& meaning) {
-    return meaning.source == CounterSource::pma ? name == "link_downed" || pma_threshold(name) != nullptr : meaning.error.has_value();
+    return meaning.source == CounterSource::pma ? name == "link_downed" || pma_threshold(name) != nullptr
+                                                : meaning.error.has_value();
 }
 
 std::vector<Finding> counter_findings(const PortFacts& port) {
@@ -112,7 +121,8 @@ std::vector<Finding> counter_findings(const PortFacts& port) {
     }
     double dead_qps = 0;
     for (const CounterFacts& counter : *port.counters) {
-        dead_qps += counter.symptom == Symptom::retries_exhausted ? static_cast<double>(total_of(counter.rises)) : 0;
+        dead_qps +=
+            counter.symptom == Symptom::retries_exhausted ? static_cast<double>(total_of(counter.rises)) : 0;
     }
     const double gigabits = std::max(port.past.rate, port.past.best_rate).value_or(assumed_gigabits);
     for (const CounterFacts& counter : *port.counters) {

@@ -67,7 +67,8 @@ Timed<Readings> read_files(Request& request, const Device& device, std::optional
             Reading& reading = sample.value[at];
             reading.exists = !says_no_such_counter(file.value);
             reading.value = text::parse_number(file.value.bytes);
-            reading.saturated = reading.value ? drivers::is_saturated(meanings[at], *reading.value) : std::nullopt;
+            reading.saturated =
+                reading.value ? drivers::is_saturated(meanings[at], *reading.value) : std::nullopt;
             add_rise(request, device, port, reading, meanings[at], file.taken);
             sample.taken = std::max(sample.taken, file.taken);
         });
@@ -86,14 +87,16 @@ Timed<Readings> pma_counters(Request& request, const Device& device, PortNumber 
 Timed<Readings> driver_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
     const auto& from_netlink = netlink_counters(request, device, port);
     if (!from_netlink.value) {
-        return read_files(request, device, port, {port_path(port, "hw_counters")}, CounterSource::driver, wanted);
+        return read_files(request, device, port, {port_path(port, "hw_counters")}, CounterSource::driver,
+                          wanted);
     }
     const drivers::Driver& driver = driver_of(request, device);
     Timed<Readings> sample{.taken = from_netlink.taken};
     for (const Counter& counter : *from_netlink.value) {
         const drivers::Meaning meaning = drivers::meaning_of(driver, CounterSource::driver, counter.name);
         if (wanted(counter.name, meaning)) {
-            Reading& reading = sample.value.emplace_back(reading_of(counter.name, CounterSource::driver, meaning));
+            Reading& reading =
+                sample.value.emplace_back(reading_of(counter.name, CounterSource::driver, meaning));
             reading.value = counter.value;
             add_rise(request, device, port, reading, meaning, sample.taken);
         }
@@ -107,7 +110,8 @@ bool pma_traffic_counter(std::string_view name, const drivers::Meaning& /*meanin
 
 bool has_pma_traffic(const Readings& readings) {
     return std::ranges::any_of(readings, [](const Reading& reading) {
-        return reading.source == CounterSource::pma && reading.exists && pma_traffic_counter(reading.name, {});
+        return reading.source == CounterSource::pma && reading.exists &&
+               pma_traffic_counter(reading.name, {});
     });
 }
 
@@ -177,7 +181,8 @@ CounterSet port_counters(Request& request, const Device& device, PortNumber port
 std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted) {
     std::vector<CounterSet> sets{{&device}};
     const auto read_own = [&] {
-        Timed<Readings> own = read_files(request, device, std::nullopt, {"hw_counters"}, CounterSource::driver, wanted);
+        Timed<Readings> own =
+            read_files(request, device, std::nullopt, {"hw_counters"}, CounterSource::driver, wanted);
         sets.front().readings = std::move(own.value);
     };
     const auto read_ports = [&] {
@@ -189,7 +194,8 @@ std::vector<CounterSet> device_counters(Request& request, const Device& device, 
         });
     };
     bool complete = true;
-    request.together([&] { complete &= request.attempt(read_own); }, [&] { complete &= request.attempt(read_ports); });
+    request.together([&] { complete &= request.attempt(read_own); },
+                     [&] { complete &= request.attempt(read_ports); });
     sets.front().complete = complete;
     return sets;
 }
@@ -215,7 +221,9 @@ void sample_errors(Request& request) {
         request.attempt([&] {
             const PortRoles roles = port_roles(request, device);
             each_port(request, device, [&](PortNumber port) {
-                if (roles.counts(port) && (roles.of(port) == Role::pf || is_active(request.ask(query::PortAttributes{device, port}).state))) {
+                if (roles.counts(port) &&
+                    (roles.of(port) == Role::pf ||
+                     is_active(request.ask(query::PortAttributes{device, port}).state))) {
                     port_counters(request, device, port, error_counter);
                 }
             });

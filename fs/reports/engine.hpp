@@ -68,7 +68,7 @@ public:
     TrafficMeter traffic;
     SessionCounts session;
     std::map<std::string, std::vector<Gap>> gaps;  // what each table's latest reading lacks
-    cache::Serial last_verdict{};  // the request whose findings stand
+    cache::Serial last_verdict{};                  // the request whose findings stand
 
 private:
     friend Request;

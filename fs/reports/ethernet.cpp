@@ -14,12 +14,15 @@ namespace {
 std::optional<std::uint64_t> roce_mtu(std::optional<std::uint64_t> mtu, unsigned overhead) {
     constexpr std::uint64_t smallest = 256;
     constexpr std::uint64_t largest = 4096;
-    return mtu && *mtu >= smallest + overhead ? std::optional(std::min(std::bit_floor(*mtu - overhead), largest)) : std::nullopt;
+    return mtu && *mtu >= smallest + overhead
+               ? std::optional(std::min(std::bit_floor(*mtu - overhead), largest))
+               : std::nullopt;
 }
 
 class InterfaceStack {
 public:
-    InterfaceStack(std::span<const Interface> all, std::set<std::string> with_ports) : with_ports_(std::move(with_ports)) {
+    InterfaceStack(std::span<const Interface> all, std::set<std::string> with_ports)
+        : with_ports_(std::move(with_ports)) {
         for (const Interface& interface : all) {
             by_name_[interface.name] = by_index_[interface.index] = &interface;
             if (interface.bond) {
@@ -42,8 +45,12 @@ public:
             return members_.at(at->index);
         }
         // An adapter that bonds its ports in hardware has one RDMA port for all, which names one member.
-        const auto has_another_port = [&](const std::string& member) { return member != at->name && with_ports_.contains(member); };
-        return at->bond && std::ranges::none_of(members_.at(*at->bond), has_another_port) ? members_.at(*at->bond) : std::vector{at->name};
+        const auto has_another_port = [&](const std::string& member) {
+            return member != at->name && with_ports_.contains(member);
+        };
+        return at->bond && std::ranges::none_of(members_.at(*at->bond), has_another_port)
+                   ? members_.at(*at->bond)
+                   : std::vector{at->name};
     }
 
 private:
@@ -60,7 +67,8 @@ EthernetPort with_own_interface(Request& request, const Device& device, PortNumb
         if (const auto netdev = netdev_of(request, device, port)) {
             row.interfaces.push_back({*netdev});
             row.mtu = interface_number(request, device, *netdev, "mtu").value;
-            row.roce_mtu = roce_mtu(row.mtu, drivers::traits_of(*request.ask(query::Identity{device}).driver).mtu_overhead);
+            row.roce_mtu = roce_mtu(
+                row.mtu, drivers::traits_of(*request.ask(query::Identity{device}).driver).mtu_overhead);
         }
     });
     return row;
@@ -74,7 +82,8 @@ std::vector<EthernetPort> ethernet(Request& request) {
         request.attempt([&] {
             const PortRoles roles = port_roles(request, device);
             each_port(request, device, [&](PortNumber port) {
-                if (roles.counts(port) && sysfs_value(request, device, port_path(port, "link_layer")) == "Ethernet") {
+                if (roles.counts(port) &&
+                    sysfs_value(request, device, port_path(port, "link_layer")) == "Ethernet") {
                     found.push_back(with_own_interface(request, device, port));
                 }
             });
@@ -99,8 +108,12 @@ std::vector<EthernetPort> ethernet(Request& request) {
     request.each(std::span(found), [&](EthernetPort& row) {
         request.each(std::span(row.interfaces), [&](PhysicalInterface& interface) {
             std::optional<std::uint64_t> downs;
-            request.attempt_each([&] { downs = interface_number(request, *row.device, interface.name, "carrier_down_count").value; },
-                                 [&] { interface = request.ask(query::Ethernet{interface.name}); });
+            request.attempt_each(
+                [&] {
+                    downs =
+                        interface_number(request, *row.device, interface.name, "carrier_down_count").value;
+                },
+                [&] { interface = request.ask(query::Ethernet{interface.name}); });
             interface.totals.carrier_downs = downs;
         });
     });

@@ -121,7 +121,8 @@ std::span<const Interface> interfaces(Request& request) {
     return all;
 }
 
-const query::InterfaceNumber::Answer& interface_number(Request& request, const Device& device, const std::string& interface, std::string_view file) {
+const query::InterfaceNumber::Answer& interface_number(Request& request, const Device& device,
+                                                       const std::string& interface, std::string_view file) {
     return request.ask(query::InterfaceNumber{device, join_path(interface, file)});
 }
 

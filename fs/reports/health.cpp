@@ -71,7 +71,8 @@ DeviceReading read_device(Request& request, const Device& device) {
     };
     request.attempt_each(read_ports, read_path, [&] { retry_failed_tables(request, device); });
     if (const auto trouble = trouble_with(request, device)) {
-        found.facts.trouble = found.facts.adapter.ports == 0U ? "no_ports" : text::errno_name(trouble->code());
+        found.facts.trouble =
+            found.facts.adapter.ports == 0U ? "no_ports" : text::errno_name(trouble->code());
     }
     return found;
 }
@@ -81,7 +82,8 @@ std::optional<std::string> first_unknown(const PortReading& port) {
     if (!port.link.state) {
         return "state";
     }
-    for (const Reading& reading : port.counters ? std::span(port.counters->readings) : std::span<const Reading>()) {
+    for (const Reading& reading :
+         port.counters ? std::span(port.counters->readings) : std::span<const Reading>()) {
         if (reading.exists && !reading.value) {
             return reading.name;
         }
@@ -115,12 +117,14 @@ void digest(Request& request, DeviceReading& device) {
     past.function_directory.assign(identity.function_directory.value_or(""));
     for (const PortReading& port : device.ports) {
         const bool fell = note_link(request, port.link);
-        const bool flapped = port.times_down && note_times_down(engine.history, seen, port.number, *port.times_down);
+        const bool flapped =
+            port.times_down && note_times_down(engine.history, seen, port.number, *port.times_down);
         if ((fell || flapped) && port.counters) {
             explain_fall(engine.history, *port.counters, engine.environment.now());
         }
-        rules::PortFacts& facts = device.facts.ports.emplace_back(rules::PortFacts{
-            port.number, port.link.layer, port.link.width, port.link.speed, port.mtu, engine.history.samples.of(seen, port.number)});
+        rules::PortFacts& facts = device.facts.ports.emplace_back(
+            rules::PortFacts{port.number, port.link.layer, port.link.width, port.link.speed, port.mtu,
+                             engine.history.samples.of(seen, port.number)});
         if (port.counters && port.counters->complete) {
             facts.counters = counter_facts(request, *port.counters);
         }
@@ -170,20 +174,24 @@ Verdict verdict(Request& request) {
         request.each(devices(request), [&](const Device& device) {
             DeviceReading reading = read_device(request, device);
             const bool has_gaps = reading.facts.trouble || !reading.facts.adapter.role ||
-                                  std::ranges::any_of(reading.ports, [](const PortReading& port) { return first_unknown(port).has_value(); });
+                                  std::ranges::any_of(reading.ports, [](const PortReading& port) {
+                                      return first_unknown(port).has_value();
+                                  });
             if (!has_gaps || !is_being_removed(request, device)) {
                 readings.push_back(std::move(reading));
             }
         });
     };
     const auto failure = failure_of([&] {
-        request.together(read_devices, [&] { node.driverless = request.ask(query::PciFunctions{}).driverless; },
-                         [&] { node.missing = missing_devices(request); });
+        request.together(
+            read_devices, [&] { node.driverless = request.ask(query::PciFunctions{}).driverless; },
+            [&] { node.missing = missing_devices(request); });
     });
     node.trouble = failure ? std::optional(text::errno_name(failure->code())) : std::nullopt;
 
     for (DeviceReading& reading : readings) {
-        if (const auto error = failure_of([&] { digest(request, reading); }); error && !reading.facts.trouble) {
+        if (const auto error = failure_of([&] { digest(request, reading); });
+            error && !reading.facts.trouble) {
             reading.facts.trouble = text::errno_name(error->code());
         }
         node.devices.push_back(std::move(reading.facts));

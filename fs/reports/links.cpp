@@ -124,7 +124,8 @@ std::optional<int> rank_for_a_job(const GidEntry& entry) {
 }
 
 std::optional<std::uint64_t> suggested_index(const std::vector<GidEntry>& entries) {
-    const auto best = std::ranges::min_element(entries, {}, [](const GidEntry& entry) { return rank_for_a_job(entry).value_or(INT_MAX); });
+    const auto best = std::ranges::min_element(
+        entries, {}, [](const GidEntry& entry) { return rank_for_a_job(entry).value_or(INT_MAX); });
     return best != entries.end() && rank_for_a_job(*best) ? std::optional(best->index) : std::nullopt;
 }
 
@@ -140,11 +141,14 @@ void add_rate(Link& link, std::string_view rate) {
     link.speed = words.size() < 2 ? std::nullopt : std::optional<std::string>(words[1]);
 }
 
-Link describe_link(Request& request, const Device& device, PortNumber port, std::optional<Role> role, Rates rates) {
+Link describe_link(Request& request, const Device& device, PortNumber port, std::optional<Role> role,
+                   Rates rates) {
     Link link;
     std::optional<std::string> layer;
     request.attempt_each(
-        [&] { link = link_status(request, device, port, rates == Rates::of_all || role != Role::representor); },
+        [&] {
+            link = link_status(request, device, port, rates == Rates::of_all || role != Role::representor);
+        },
         [&] { layer = link_layer(request, device, port); });
     link.role = role;
     link.layer = layer;
@@ -210,7 +214,8 @@ bool note_link(Request& request, const Link& link) {
     if (!link.state || !link.port) {
         return false;
     }
-    return note_state(request.context.history, link, request.ask(query::PortAttributes{*link.device, *link.port}).taken);
+    return note_state(request.context.history, link,
+                      request.ask(query::PortAttributes{*link.device, *link.port}).taken);
 }
 
 std::vector<Link> device_links(Request& request, const Device& device, Rates rates) {
@@ -222,7 +227,8 @@ std::vector<Link> device_links(Request& request, const Device& device, Rates rat
     });
     std::vector<Link> found;
     each_port(request, device, [&](PortNumber port) {
-        found.push_back(describe_link(request, device, port, roles ? std::optional(roles->of(port)) : std::nullopt, rates));
+        found.push_back(describe_link(request, device, port,
+                                      roles ? std::optional(roles->of(port)) : std::nullopt, rates));
     });
     if (found.empty()) {
         return {{&device}};

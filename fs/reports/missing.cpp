@@ -19,7 +19,8 @@ bool has_successor(Request& request, const DevicePast& gone) {
             return true;
         }
         return device.name.find("bond") != std::string::npos &&
-               card_of(request.ask(query::Identity{device}).function_directory.value_or("-")) == card_of(gone.function_directory.view());
+               card_of(request.ask(query::Identity{device}).function_directory.value_or("-")) ==
+                   card_of(gone.function_directory.view());
     });
 }
 
@@ -40,8 +41,10 @@ std::vector<rules::MissingDevice> missing_devices(Request& request) {
     std::vector<rules::MissingDevice> missing;
     std::set<DeviceSerial> kept;
     request.each(gone, [&](const DevicePast& past) {
-        const auto& function = request.ask(query::FormerFunction{std::string(past.function_directory.view())});
-        const bool physical = past.role ? past.role == Role::pf : function.is_physical && !past.name.view().starts_with("smi");
+        const auto& function =
+            request.ask(query::FormerFunction{std::string(past.function_directory.view())});
+        const bool physical =
+            past.role ? past.role == Role::pf : function.is_physical && !past.name.view().starts_with("smi");
         if (physical && !has_successor(request, past)) {
             const bool exclusive = request.ask(query::System{}).netns_mode == NetnsMode::exclusive;
             missing.push_back({std::string(past.name.view()), exclusive && function.has_driver});

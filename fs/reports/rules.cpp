@@ -24,8 +24,10 @@ struct PhysicalPort {
     const DeviceFacts& device;
     const PortFacts& port;
 
-    [[nodiscard]] Finding finding(Severity severity, const char* check, std::string found, std::string expected) const {
-        return {severity, device.adapter.device->name, port.number, check, std::move(found), std::move(expected)};
+    [[nodiscard]] Finding finding(Severity severity, const char* check, std::string found,
+                                  std::string expected) const {
+        return {severity,         device.adapter.device->name, port.number, check,
+                std::move(found), std::move(expected)};
     }
 
     [[nodiscard]] Sibling as_sibling(std::optional<double> value) const {
@@ -82,11 +84,14 @@ void check_states(Findings& findings, const Group& group, const NodeFacts& node)
         if (is_active(past.state)) {
             continue;
         }
-        const bool is_coming_up = past.waiting_since && node.live && past.taken - *past.waiting_since < time_to_come_up;
+        const bool is_coming_up =
+            past.waiting_since && node.live && past.taken - *past.waiting_since < time_to_come_up;
         if (past.waiting_since && !is_coming_up && group[at].port.layer != "Ethernet") {
-            findings.push_back(group[at].finding(Severity::critical, "no_subnet_manager", state_text(past), "ACTIVE"));
+            findings.push_back(
+                group[at].finding(Severity::critical, "no_subnet_manager", state_text(past), "ACTIVE"));
         } else if ((past.was_up || most_are_up[at]) && (!is_coming_up || past.is_recovering)) {
-            findings.push_back(group[at].finding(past.was_up ? Severity::critical : Severity::warning, "link_down", state_text(past), "ACTIVE"));
+            findings.push_back(group[at].finding(past.was_up ? Severity::critical : Severity::warning,
+                                                 "link_down", state_text(past), "ACTIVE"));
         }
     }
 }
@@ -99,9 +104,11 @@ void check_rates(Findings& findings, const Group& group) {
     for (std::size_t at = 0; at < group.size(); ++at) {
         const PortFacts& port = group[at].port;
         const auto rate = rate_of(group[at]);
-        if (const auto expected = std::max(usual[at], port.past.best_rate); rate && expected && *rate < *expected) {
+        if (const auto expected = std::max(usual[at], port.past.best_rate);
+            rate && expected && *rate < *expected) {
             findings.push_back(group[at].finding(Severity::warning, "link_rate",
-                gigabits_text(*rate) + (port.width ? ',' + *port.width : ""), gigabits_text(*expected)));
+                                                 gigabits_text(*rate) + (port.width ? ',' + *port.width : ""),
+                                                 gigabits_text(*expected)));
         }
     }
 }
@@ -119,7 +126,9 @@ double falls_in_a_day(const Growth& falls, TimePoint now) {
 void check_flaps(Findings& findings, const Group& group, TimePoint now) {
     for (const PhysicalPort& each : group) {
         const PortPast& past = each.port.past;
-        const double falls = std::max({falls_in_a_day(past.falls_seen, now), falls_in_a_day(past.link_downed.falls, now), falls_in_a_day(past.carrier_downs.falls, now)});
+        const double falls =
+            std::max({falls_in_a_day(past.falls_seen, now), falls_in_a_day(past.link_downed.falls, now),
+                      falls_in_a_day(past.carrier_downs.falls, now)});
         if (falls > most_falls_in_a_day && past.was_up) {
             findings.push_back(each.finding(Severity::warning, "link_flaps", fmt::format("{:.0f}/24h", falls),
                                             fmt::format("<={:.0f}/24h", most_falls_in_a_day)));
@@ -129,20 +138,25 @@ void check_flaps(Findings& findings, const Group& group, TimePoint now) {
 
 void check_mtus(Findings& findings, const Group& group) {
     const auto mtu_of = [](const PhysicalPort& each) {
-        return is_active(each.port.past.state) && each.port.mtu ? std::optional(static_cast<double>(*each.port.mtu)) : std::nullopt;
+        return is_active(each.port.past.state) && each.port.mtu
+                   ? std::optional(static_cast<double>(*each.port.mtu))
+                   : std::nullopt;
     };
     const auto usual = compare_siblings(group, Odd::different, mtu_of);
     const auto larger = compare_siblings(group, Odd::lower_even_of_two, mtu_of);
     for (std::size_t at = 0; at < group.size(); ++at) {
         if (const auto expected = usual[at] ? usual[at] : larger[at]) {
-            findings.push_back(group[at].finding(Severity::warning, "mtu", std::to_string(group[at].port.mtu.value_or(0)), text::decimal(*expected)));
+            findings.push_back(group[at].finding(Severity::warning, "mtu",
+                                                 std::to_string(group[at].port.mtu.value_or(0)),
+                                                 text::decimal(*expected)));
         }
     }
 }
 
 // InfiniBand's first three speeds are named by their signalling rate, of which a fifth is the line code.
 double data_rate(const PortFacts& port) {
-    const bool coded = port.layer == "InfiniBand" && (port.speed == "SDR" || port.speed == "DDR" || port.speed == "QDR");
+    const bool coded =
+        port.layer == "InfiniBand" && (port.speed == "SDR" || port.speed == "DDR" || port.speed == "QDR");
     return port.past.rate.value_or(0) * (coded ? 8.0 / 10 : 1);
 }
 
@@ -164,7 +178,8 @@ std::map<Guid, std::size_t> slots_by_system_image(const Group& group) {
 void check_pcie_links(Findings& findings, const Group& group) {
     const auto capacity_of = [](const PhysicalPort& each) {
         const auto& link = each.device.path.slowest;
-        return link && is_active(each.port.past.state) ? std::optional(link->gigabits_per_second()) : std::nullopt;
+        return link && is_active(each.port.past.state) ? std::optional(link->gigabits_per_second())
+                                                       : std::nullopt;
     };
     const auto usual = compare_siblings(group, Odd::lower_even_of_two, capacity_of);
     auto slots = slots_by_system_image(group);
@@ -172,13 +187,18 @@ void check_pcie_links(Findings& findings, const Group& group) {
     for (std::size_t at = 0; at < group.size(); ++at) {
         const DeviceFacts& device = group[at].device;
         const PciePath& path = device.path;
-        const std::size_t sharing = std::max<std::size_t>(slots[device.adapter.device->system_image_guid.value_or(Guid{})], 1);
+        const std::size_t sharing =
+            std::max<std::size_t>(slots[device.adapter.device->system_image_guid.value_or(Guid{})], 1);
         const double needed = data_rate(group[at].port) / static_cast<double>(sharing);
         const double capacity = capacity_of(group[at]).value_or(needed);
-        if (path.slowest && (capacity < needed || (usual[at] && path.is_degraded)) && reported.insert(&device).second) {
-            findings.push_back({Severity::warning, device.adapter.device->name, std::nullopt, "pcie_link",
-                fmt::format("{},{}GT/s,x{},{}", gigabits_text(std::floor(capacity)), text::decimal(path.slowest->gigatransfers), path.slowest->width, path.below_slowest.value_or("")),
-                gigabits_text(std::floor(capacity < needed ? needed : usual[at].value_or(0)))});
+        if (path.slowest && (capacity < needed || (usual[at] && path.is_degraded)) &&
+            reported.insert(&device).second) {
+            findings.push_back(
+                {Severity::warning, device.adapter.device->name, std::nullopt, "pcie_link",
+                 fmt::format("{},{}GT/s,x{},{}", gigabits_text(std::floor(capacity)),
+                             text::decimal(path.slowest->gigatransfers), path.slowest->width,
+                             path.below_slowest.value_or("")),
+                 gigabits_text(std::floor(capacity < needed ? needed : usual[at].value_or(0)))});
         }
     }
 }
@@ -188,15 +208,19 @@ void check_firmware(Findings& findings, const Group& group) {
     std::map<std::string, std::size_t> counts;
     for (const PhysicalPort& each : group) {
         const Adapter& adapter = each.device.adapter;
-        if (adapter.firmware && !adapter.firmware->empty() && adapters.emplace(adapter.device->name, &each.device).second) {
+        if (adapter.firmware && !adapter.firmware->empty() &&
+            adapters.emplace(adapter.device->name, &each.device).second) {
             ++counts[*adapter.firmware];
         }
     }
     // Of versions that are equally common, the last in order is taken to be the newest.
-    const auto usual = std::max_element(counts.rbegin(), counts.rend(), [](const auto& left, const auto& right) { return left.second < right.second; });
+    const auto usual =
+        std::max_element(counts.rbegin(), counts.rend(),
+                         [](const auto& left, const auto& right) { return left.second < right.second; });
     for (const auto& [name, device] : adapters) {
         if (device->adapter.firmware != usual->first) {
-            findings.push_back({Severity::note, name, std::nullopt, "firmware", device->adapter.firmware.value_or(""), usual->first});
+            findings.push_back({Severity::note, name, std::nullopt, "firmware",
+                                device->adapter.firmware.value_or(""), usual->first});
         }
     }
 }
@@ -205,12 +229,17 @@ void check_expectations(Findings& findings, const std::vector<Group>& groups, co
     for (const Expectation& expected : settings.expectations) {
         Expectation found{0, expected.gigabits_per_second};
         for (const Group& group : groups) {
-            found.ports += static_cast<std::uint64_t>(std::ranges::count_if(group, [&](const PhysicalPort& each) {
-                return is_active(each.port.past.state) && each.port.past.rate >= expected.gigabits_per_second;
-            }));
+            found.ports +=
+                static_cast<std::uint64_t>(std::ranges::count_if(group, [&](const PhysicalPort& each) {
+                    return is_active(each.port.past.state) &&
+                           each.port.past.rate >= expected.gigabits_per_second;
+                }));
         }
         if (found.ports < expected.ports) {
-            findings.push_back({.severity = Severity::critical, .check = "expected_ports", .found = found.text(), .expected = expected.text()});
+            findings.push_back({.severity = Severity::critical,
+                                .check = "expected_ports",
+                                .found = found.text(),
+                                .expected = expected.text()});
         }
     }
 }
@@ -218,7 +247,8 @@ void check_expectations(Findings& findings, const std::vector<Group>& groups, co
 void check_device(Findings& findings, const DeviceFacts& device) {
     const std::string& name = device.adapter.device->name;
     if (device.trouble) {
-        findings.push_back({Severity::critical, name, std::nullopt, "unreadable", *device.trouble, "readable"});
+        findings.push_back(
+            {Severity::critical, name, std::nullopt, "unreadable", *device.trouble, "readable"});
     }
     for (const PortFacts& port : device.ports) {
         // What a port without a cable counts is noise.
@@ -235,13 +265,17 @@ void check_device(Findings& findings, const DeviceFacts& device) {
 std::vector<Finding> findings_in(const NodeFacts& node, const Settings& settings) {
     Findings findings;
     if (node.trouble) {
-        findings.push_back({.severity = Severity::critical, .check = "unreadable", .found = *node.trouble, .expected = "readable"});
+        findings.push_back({.severity = Severity::critical,
+                            .check = "unreadable",
+                            .found = *node.trouble,
+                            .expected = "readable"});
     }
     for (const DeviceFacts& device : node.devices) {
         check_device(findings, device);
     }
     for (const MissingDevice& device : node.missing) {
-        findings.push_back({device.may_be_in_a_pod ? Severity::note : Severity::critical, device.name, std::nullopt, "device_missing", "gone", "present"});
+        findings.push_back({device.may_be_in_a_pod ? Severity::note : Severity::critical, device.name,
+                            std::nullopt, "device_missing", "gone", "present"});
     }
     for (const std::string& address : node.driverless) {
         findings.push_back({Severity::critical, address, std::nullopt, "no_driver", "none", "a_driver"});
@@ -259,8 +293,11 @@ std::vector<Finding> findings_in(const NodeFacts& node, const Settings& settings
         check_expectations(findings, groups, settings);
     }
     for (Finding& finding : findings) {
-        const auto covers = [&](const Exemption& exemption) { return exemption.covers(finding.check, finding.device); };
-        finding.severity = std::ranges::any_of(settings.exemptions, covers) ? Severity::note : finding.severity;
+        const auto covers = [&](const Exemption& exemption) {
+            return exemption.covers(finding.check, finding.device);
+        };
+        finding.severity =
+            std::ranges::any_of(settings.exemptions, covers) ? Severity::note : finding.severity;
     }
     return findings;
 }
@@ -279,8 +316,9 @@ Status status_of(const NodeFacts& node, const std::vector<Finding>& findings) {
 
 std::vector<std::string> check_names() {
     std::vector<std::string> names = pma_check_names();
-    names.insert(names.end(), {"link_down", "no_subnet_manager", "unreadable", "device_missing", "expected_ports",
-                               "link_rate", "link_flaps", "firmware", "saturated", "no_counters", "no_driver", "pcie_link", "mtu"});
+    names.insert(names.end(), {"link_down", "no_subnet_manager", "unreadable", "device_missing",
+                               "expected_ports", "link_rate", "link_flaps", "firmware", "saturated",
+                               "no_counters", "no_driver", "pcie_link", "mtu"});
     return names;
 }
 

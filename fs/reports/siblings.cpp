@@ -44,7 +44,8 @@ std::vector<std::optional<double>> odd_ones(std::span<const Sibling> group, Odd 
         }
         const Comparison all = compare(whole, *each.value, odd);
         const Comparison alike = compare(by_position[each.position], *each.value, odd);
-        const bool of_two = odd == Odd::lower_even_of_two && all.all == 2 && alike.against == 1 && each.has_own_slot;
+        const bool of_two =
+            odd == Odd::lower_even_of_two && all.all == 2 && alike.against == 1 && each.has_own_slot;
         if (of_two || (2 * all.against > all.all && (alike.all == 1 || 2 * alike.against > alike.all - 1))) {
             usual.back() = alike.against > 0 ? alike.usual : all.usual;
         }

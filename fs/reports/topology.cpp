@@ -15,7 +15,8 @@ std::optional<std::string> physical_directory(const query::Identity::Answer& ide
                : identity.function_directory;
 }
 
-GpuPath path_between(const PciPlace& adapter, std::optional<std::uint64_t> numa_node, const query::PciFunctions::Gpu& gpu) {
+GpuPath path_between(const PciPlace& adapter, std::optional<std::uint64_t> numa_node,
+                     const query::PciFunctions::Gpu& gpu) {
     if (adapter.host_bridge != gpu.place.host_bridge) {
         return numa_node == gpu.numa_node ? GpuPath::node : GpuPath::sys;
     }
@@ -24,7 +25,8 @@ GpuPath path_between(const PciPlace& adapter, std::optional<std::uint64_t> numa_
         return GpuPath::phb;
     }
     // On one switch, each has only its downstream port and itself left.
-    return adapter.addresses.end() - ours <= 2 && gpu.place.addresses.end() - theirs <= 2 ? GpuPath::pix : GpuPath::pxb;
+    return adapter.addresses.end() - ours <= 2 && gpu.place.addresses.end() - theirs <= 2 ? GpuPath::pix
+                                                                                          : GpuPath::pxb;
 }
 
 void add_nearest_gpus(Request& request, Topology& row, const PciPlace& place) {

@@ -35,7 +35,8 @@ void Watcher::notice(const DeviceNotice& notice) {
     if (notice.kind == DeviceNotice::Kind::removed && settings.admits(notice.name) &&
         notice.path.starts_with("/devices/pci")) {
         failure_of([&] {
-            engine_.history.samples.named(notice.name).function_directory.assign(parent_path(parent_path(notice.path)).substr(1));
+            engine_.history.samples.named(notice.name)
+                .function_directory.assign(parent_path(parent_path(notice.path)).substr(1));
         });
     }
 }
@@ -79,7 +80,8 @@ void Watcher::poll(Request& request, cache::Serial began) {
     report::each_port(request, [&](const Device& device, PortNumber port) {
         present[{device.index, port}] = &device;
     });
-    std::erase_if(under_way_, [](const auto& port) { return !port.second.whole && !port.second.state_alone; });
+    std::erase_if(under_way_,
+                  [](const auto& port) { return !port.second.whole && !port.second.state_alone; });
     for (const auto& [port, device] : present) {
         Polls& polls = under_way_[port];
         const bool whole = !polls.whole;
@@ -111,7 +113,8 @@ void Watcher::poll_port(Request& request, const Device& device, PortNumber port,
 void Watcher::start_explaining(const Device& device, PortNumber port) {
     const auto step = [this, device, port](Request& request) {
         request.attempt([&] {
-            explain_fall(engine_.history, report::port_counters(request, device, port, report::error_counter), engine_.environment.now());
+            explain_fall(engine_.history, report::port_counters(request, device, port, report::error_counter),
+                         engine_.environment.now());
         });
     };
     engine_.start(step, {}, engine_.cache.next_serial());

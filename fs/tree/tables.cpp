@@ -106,7 +106,9 @@ Entry cm_table() {
 
 Entry status_file() {
     const auto gather = [](Request& request, const Location&) -> Formatter {
-        return [status = report::verdict(request).status](Format) { return std::string(name_of(status)) + '\n'; };
+        return [status = report::verdict(request).status](Format) {
+            return std::string(name_of(status)) + '\n';
+        };
     };
     return table_file(Format::aligned, {gather, "status", true});
 }
@@ -117,7 +119,8 @@ Entry event_logs() {
         const std::uint64_t newest = raw(request.context.history.event_log.newest());
         for (const auto& [name, age] : {std::pair("events.log", 0U), std::pair("events.log.1", 1U)}) {
             if (age <= newest && listing.wants(name)) {
-                listing.add(name, log, directory, Lifetime::none).location.generation = EventLog::Generation{newest - age};
+                listing.add(name, log, directory, Lifetime::none).location.generation =
+                    EventLog::Generation{newest - age};
             }
         }
     };

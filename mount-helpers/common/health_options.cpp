@@ -18,7 +18,8 @@ std::optional<Number> positive(std::string_view text, Number most) {
     text = text::trimmed(text);
     Number number{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const bool good = error == std::errc() && end == text.data() + text.size() && 1 <= number && number <= most;
+    const bool good =
+        error == std::errc() && end == text.data() + text.size() && 1 <= number && number <= most;
     return good ? std::optional(number) : std::nullopt;
 }
 
@@ -34,7 +35,8 @@ Expectation parse_expectation(std::string_view value) {
     }
     const auto gigabits = positive<double>(rate, 1e5);
     if (!ports || (times != std::string::npos && !gigabits)) {
-        throw UsageError(fmt::format("expect={} is not a number of ports; write expect=8, or expect=8x400 with their Gb/s", value));
+        throw UsageError(fmt::format(
+            "expect={} is not a number of ports; write expect=8, or expect=8x400 with their Gb/s", value));
     }
     return {*ports, gigabits};
 }
@@ -46,7 +48,8 @@ Exemption parse_exemption(std::string_view value) {
         exemption.device = text::trimmed(value.substr(at + 1));
     }
     if (exemption.check.empty() || exemption.device == "") {
-        throw UsageError(fmt::format("ignore={} is incomplete; write ignore=CHECK or ignore=CHECK@DEVICE", value));
+        throw UsageError(
+            fmt::format("ignore={} is incomplete; write ignore=CHECK or ignore=CHECK@DEVICE", value));
     }
     // No list has every driver's counters, so a glob or an error's name passes.
     const std::vector<std::string> checks = rules::check_names();
@@ -57,8 +60,9 @@ Exemption parse_exemption(std::string_view value) {
     if (name.find_first_of("*?[") == std::string::npos && std::ranges::count(checks, name) == 0) {
         const auto nearest = text::nearest(name, checks);
         if (!is_error(exemption.check) && !is_error(name)) {
-            throw UsageError(fmt::format("ignore={} names no check; {} rdmafs(5)", value,
-                                         nearest ? fmt::format("did you mean \"{}\"? See", *nearest) : "see"));
+            throw UsageError(
+                fmt::format("ignore={} names no check; {} rdmafs(5)", value,
+                            nearest ? fmt::format("did you mean \"{}\"? See", *nearest) : "see"));
         }
     }
     return exemption;

@@ -56,9 +56,12 @@ constexpr auto own_options = std::to_array<Option>({
     {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = false; }},
     {"allow_other", Value::none, [](MountOptions& o, std::string_view) { o.allow_other = true; }},
     {"expect", Value::required,
-     [](MountOptions& o, std::string_view value) { o.settings.expectations.push_back(parse_expectation(value)); }},
+     [](MountOptions& o, std::string_view value) {
+         o.settings.expectations.push_back(parse_expectation(value));
+     }},
     {"ignore", Value::required,
-     [](MountOptions& o, std::string_view value) { o.settings.exemptions.push_back(parse_exemption(value)); }},
+     [](MountOptions& o,
+        std::string_view value) { o.settings.exemptions.push_back(parse_exemption(value)); }},
     {"window", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.window = at_least(100ms, "window", value); }},
 });

@@ -40,7 +40,11 @@ def test_a_check_comes_and_clears(judged, switch, finding):
         assert findings(tree) == [finding]
         assert tree.value("status") == finding.split()[0]
     wait_for(lambda: tree.value("status") == "ok", "the finding to clear")
-    kinds = [row["EVENT"] for row in tree.table("events") if row["DETAIL"].startswith(finding.split()[2] + ":") or row["DETAIL"] == finding.split()[2]]
+    kinds = [
+        row["EVENT"]
+        for row in tree.table("events")
+        if row["DETAIL"].startswith(finding.split()[2] + ":") or row["DETAIL"] == finding.split()[2]
+    ]
     assert kinds == ["finding", "cleared"]
 
 

@@ -104,7 +104,12 @@ def h100(host):
     """A working node with old totals. The figures are those in the test data of github.com/leptonai/gpud."""
     counters = NO_ERRORS | {"excessive_buffer_overrun_errors": 15, "port_rcv_switch_relay_errors": 1}
     counters |= {"port_rcv_errors": 14, "port_xmit_wait": 2489603687}
-    own = {"roce_adp_retrans": 3, "rx_dct_connect": 422237, "local_ack_timeout_err": 0, "req_cqe_flush_error": 0}
+    own = {
+        "roce_adp_retrans": 3,
+        "rx_dct_connect": 422237,
+        "local_ack_timeout_err": 0,
+        "req_cqe_flush_error": 0,
+    }
     files = {}
     for number in (0, 1, 4, 5, 6, 7, 8, 9):
         port = infiniband(counters=counters | {"link_downed": 255 * (number == 1)}, hw_counters=own)
@@ -112,3 +117,18 @@ def h100(host):
     bond = roce("200 Gb/sec (2X NDR)", counters=counters, hw_counters=own)
     files |= bundles.device("mlx5_bond_0", bond, board_id="MT_0000000884", fw_ver="32.38.3056")
     host.put("class/infiniband", files)
+
+
+def gpu_node(host):
+    """Four adapters, each on a switch with a GPU. One link is slow, one switch narrow, one has no driver."""
+    for n in range(1, 5):
+        switch = f"0000:00:0{n}.0/0000:{n}0:00.0"
+        for bridge in (f"0000:00:0{n}.0", f"{switch}/0000:{n}1:00.0", f"{switch}/0000:{n}1:01.0"):
+            host.function(bridge, BRIDGE, None)
+        host.function(switch, BRIDGE, None, current_link_width=8 if n == 3 else 16)
+        host.function(f"{switch}/0000:{n}1:00.0/0000:{n}2:00.0", GPU, None, vendor="0x10de")
+        slot = host.function(
+            f"{switch}/0000:{n}1:01.0/0000:{n}3:00.0", INFINIBAND, "mlx5_core" if n < 4 else None
+        )
+        if n < 4:
+            host.device(slot, f"mlx5_{n}", infiniband("200 Gb/sec (2X NDR)" if n == 2 else NDR))

@@ -150,7 +150,12 @@ def test_expect(h100, options, expected):
 
 @pytest.mark.parametrize(
     ("option", "verdict"),
-    [("link_rate", "ok"), ("LINK_*@mlx5_[45]", "ok"), ("link_rate@mlx5_4", "warning"), ("symbol_error", "warning")],
+    [
+        ("link_rate", "ok"),
+        ("LINK_*@mlx5_[45]", "ok"),
+        ("link_rate@mlx5_4", "warning"),
+        ("symbol_error", "warning"),
+    ],
 )
 def test_ignore_makes_a_note(h100, host, option, verdict):
     host.change("mlx5_5", FAULTS["one lane"][0])
@@ -162,7 +167,10 @@ def test_ignore_makes_a_note(h100, host, option, verdict):
 @pytest.mark.parametrize(
     ("option", "words"),
     [
-        *((f"expect={value}", "expect=8x400") for value in ("0", "-1", "8x", "x400", "8x0", "8xnan", "1.5", "8x4x4")),
+        *(
+            (f"expect={value}", "expect=8x400")
+            for value in ("0", "-1", "8x", "x400", "8x0", "8xnan", "1.5", "8x4x4")
+        ),
         ("ignore=link_dwon", "link_down"),
         ("ignore=@mlx5_0", "CHECK@DEVICE"),
         ("window=0", "too short"),
@@ -183,7 +191,9 @@ def test_a_finding_comes_survives_a_restart_and_clears(h100, host):
 
     host.change("mlx5_5", {"state": "4: ACTIVE"})
     assert findings(tree) == ["warning mlx5_5 symbol_error"]
-    events = [row for row in tree.table("events") if row["DEV"] == "mlx5_5" and "saturated" not in row["DETAIL"]]
+    events = [
+        row for row in tree.table("events") if row["DEV"] == "mlx5_5" and "saturated" not in row["DETAIL"]
+    ]
     assert columns(events, "EVENT DETAIL") == [
         "state ACTIVE->DOWN",
         "errors symbol_error:+5000",
@@ -205,12 +215,19 @@ def test_tail_shows_each_event_once_through_a_full_history_a_rotation_and_a_rest
     followed = scratch / "followed"
     with (
         open(followed, "w") as output,
-        subprocess.Popen(["tail", "-n", "+1", "-s", "0.05", "-F", tree / "events.log"], stdout=output, stderr=subprocess.DEVNULL) as tail,
+        subprocess.Popen(
+            ["tail", "-n", "+1", "-s", "0.05", "-F", tree / "events.log"],
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+        ) as tail,
     ):
         try:
             for turn in range(50):
                 state = "4: ACTIVE" if turn % 2 else "1: DOWN"
-                host.put(f"class/infiniband/{'h' * 60}", {f"ports/{port + 1}/state": state for port in range(ports)})
+                host.put(
+                    f"class/infiniband/{'h' * 60}",
+                    {f"ports/{port + 1}/state": state for port in range(ports)},
+                )
                 tree.read("status")
                 if turn == 10:
                     # A call that is under way dies with the server.
@@ -223,7 +240,9 @@ def test_tail_shows_each_event_once_through_a_full_history_a_rotation_and_a_rest
         finally:
             tail.kill()
     assert whole.count("\n") > 2 * 4096
-    assert [line.split() for line in whole.splitlines()[-4096:]] == [list(row.values()) for row in tree.table("events")]
+    assert [line.split() for line in whole.splitlines()[-4096:]] == [
+        list(row.values()) for row in tree.table("events")
+    ]
 
 
 def recipes():

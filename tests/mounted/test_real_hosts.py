@@ -23,12 +23,24 @@ def adapter(host, saved):
 
 
 def gauges(tree):
-    return {has["counter"] for name, has, _ in prometheus.parse(tree.read(METRICS)) if name == "rdma_stat_level"}
+    return {
+        has["counter"] for name, has, _ in prometheus.parse(tree.read(METRICS)) if name == "rdma_stat_level"
+    }
 
 
 def test_ionic(adapter):
-    traffic = {"ucast_bytes": (9000, 7000), "mcast_bytes": (100, 20), "ucast_pkts": (90, 70), "mcast_pkts": (1, 2)}
-    counters = {"tx_rdma_retx_pkts": 5, "resp_rx_outouf_seq": 6, "resp_rx_outof_buf": 7, "rx_rdma_cnp_pkts": 8}
+    traffic = {
+        "ucast_bytes": (9000, 7000),
+        "mcast_bytes": (100, 20),
+        "ucast_pkts": (90, 70),
+        "mcast_pkts": (1, 2),
+    }
+    counters = {
+        "tx_rdma_retx_pkts": 5,
+        "resp_rx_outouf_seq": 6,
+        "resp_rx_outof_buf": 7,
+        "rx_rdma_cnp_pkts": 8,
+    }
     for name, (received, sent) in traffic.items():
         counters |= {f"rx_rdma_{name}": received, f"tx_rdma_{name}": sent}
     tree = adapter("ionic", roce(hw_counters=counters))
@@ -41,13 +53,22 @@ def test_ionic(adapter):
 
 
 def test_erdma_with_alibabas_names(adapter):
-    counters = {"hw_rx_bytes_cnt": 5000, "hw_tx_bytes_cnt": 6000, "hw_rx_packets_cnt": 50, "hw_tx_packets_cnt": 60}
-    assert columns(adapter("erdma", roce(hw_counters=counters)).table("traffic"), TOTALS) == ["5000 6000 50 60"]
+    counters = {
+        "hw_rx_bytes_cnt": 5000,
+        "hw_tx_bytes_cnt": 6000,
+        "hw_rx_packets_cnt": 50,
+        "hw_tx_packets_cnt": 60,
+    }
+    assert columns(adapter("erdma", roce(hw_counters=counters)).table("traffic"), TOTALS) == [
+        "5000 6000 50 60"
+    ]
 
 
 def test_mana(adapter):
     counters = {"rx_bytes": 3000, "tx_bytes": 4000, "rx_packets": 30, "tx_packets": 40}
-    tree = adapter("mana", roce(hw_counters=counters | {"responder_malformed_wqe": 2, "current_rate": 100000}))
+    tree = adapter(
+        "mana", roce(hw_counters=counters | {"responder_malformed_wqe": 2, "current_rate": 100000})
+    )
     assert columns(tree.table("traffic"), TOTALS) == ["3000 4000 30 40"]
     assert columns(tree.table("errors"), "COUNTER KIND") == ["responder_malformed_wqe fatal"]
     assert gauges(tree) == {"current_rate"}

@@ -1,6 +1,7 @@
 """A script written for release 0.1.0 keeps working: anything may be added, and nothing taken away."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,23 @@ from support.mounting import mounts_at, unmount
 from support.processes import attempt
 
 RELEASE = Path(__file__).with_name("release")
-RECORD = record.parse((RELEASE / "demo.txt").read_text())
+# The demo's adapters have moved from the root bus to slots, so their links lead to other directories.
+SLOTS = {
+    "18": "pci0000:17/0000:17:00.0",
+    "3b": "pci0000:36/0000:36:00.0/0000:37:00.0/0000:38:08.0",
+    "5e": "pci0000:5d/0000:5d:00.0",
+}
+
+
+def moved(text):
+    def with_more_depth(found):
+        return found[1] + "../" * SLOTS[found[2]].count("/") + found[3]
+
+    text = re.sub(r"(pci0000:00/0000:(\w\w):00\.0\S* = )(?=\.\./)()", with_more_depth, text)
+    return re.sub(r"pci0000:00(?=/0000:(\w\w):00\.0)", lambda found: SLOTS[found[1]], text)
+
+
+RECORD = record.parse(moved((RELEASE / "demo.txt").read_text()))
 COMMANDS = [line for line in (RELEASE / "commands.txt").read_text().splitlines() if line[:1].isdigit()]
 
 # The record is never edited. Where the release was wrong, name the loss here as the failure shows it:

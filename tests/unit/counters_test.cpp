@@ -67,9 +67,9 @@ TEST_CASE_METHOD(OnePort, "a counter saturates at its own width", "[counters]") 
     set("counters/port_xmit_wait", 4294967295);
     port.statistics = {{"out_of_buffer", 65535}};
     CHECK(table("errors", 5) == Strings{"hca 1 link_downed 255 yes", "hca 1 link_error_recovery 15 no",
-                                     "hca 1 local_link_integrity_errors 15 yes",
-                                     "hca 1 port_rcv_errors 255 no", "hca 1 symbol_error 65535 yes",
-                                     "hca 1 out_of_buffer 65535 no"});
+                                        "hca 1 local_link_integrity_errors 15 yes",
+                                        "hca 1 port_rcv_errors 255 no", "hca 1 symbol_error 65535 yes",
+                                        "hca 1 out_of_buffer 65535 no"});
 }
 
 TEST_CASE("every PMA counter has the width of the PortCounters attribute", "[counters]") {
@@ -87,7 +87,8 @@ TEST_CASE("every PMA counter has the width of the PortCounters attribute", "[cou
         for (const std::string& name : group.second) {
             CAPTURE(name);
             for (const std::uint64_t value : {0UL, 15UL, 255UL, 65535UL, 4294967295UL, group.first - 1}) {
-                CHECK(drivers::is_saturated(of_unknown_driver(name, CounterSource::pma), value) == (value == group.first));
+                CHECK(drivers::is_saturated(of_unknown_driver(name, CounterSource::pma), value) ==
+                      (value == group.first));
             }
             CHECK(of_unknown_driver(name, CounterSource::pma).error.has_value() == (group.first <= 65535));
         }
@@ -121,7 +122,8 @@ TEST_CASE_METHOD(OnePort, "one failing counter is unknown, is logged once, and s
     CHECK_FALSE(contains(log[0], "times"));
 }
 
-TEST_CASE_METHOD(OnePort, "a PMA that always refuses is asked rarely, and once for all its files", "[counters]") {
+TEST_CASE_METHOD(OnePort, "a PMA that always refuses is asked rarely, and once for all its files",
+                 "[counters]") {
     for (const char* name : {"symbol_error", "link_downed", "port_rcv_errors"}) {
         fail(std::string("counters/") + name, EINVAL);
     }

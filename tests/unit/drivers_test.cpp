@@ -26,7 +26,8 @@ std::string name_found(std::optional<std::string_view> bound_driver, std::string
     return std::string(traits_of(find(bound_driver, names_in(counters))).name);
 }
 
-std::string kind_of(const Driver& driver, std::string_view name, CounterSource source = CounterSource::driver) {
+std::string kind_of(const Driver& driver, std::string_view name,
+                    CounterSource source = CounterSource::driver) {
     const Meaning meaning = meaning_of(driver, source, name);
     return std::string(meaning.error ? name_of(*meaning.error) : meaning.gauge ? "gauge" : "count");
 }
@@ -125,7 +126,8 @@ TEST_CASE("the errors that have thresholds are known under each driver's names",
     const auto check = [](std::string_view driver, std::string_view timeouts, std::string_view exhausted) {
         INFO(driver);
         CHECK(meaning_of(bound(driver), CounterSource::driver, timeouts).symptom == Symptom::ack_timeout);
-        CHECK(meaning_of(bound(driver), CounterSource::driver, exhausted).symptom == Symptom::retries_exhausted);
+        CHECK(meaning_of(bound(driver), CounterSource::driver, exhausted).symptom ==
+              Symptom::retries_exhausted);
     };
     check("mlx5_core", "local_ack_timeout_err", "req_transport_retries_exceeded");
     check("mlx4_core", "sq_num_to", "sq_num_tree");
@@ -182,7 +184,8 @@ TEST_CASE("the PMA's counters saturate, but those of bnxt_re wrap", "[drivers]")
     CHECK_FALSE(is_saturated(wraps, 65535).has_value());
     CHECK(rise(wraps, 65535, 3) == 4U);
     CHECK_FALSE(rise(wraps, 50000, 3).has_value());
-    CHECK_FALSE(is_saturated(meaning_of(generic_driver(), CounterSource::driver, "link_downed"), 255).has_value());
+    CHECK_FALSE(
+        is_saturated(meaning_of(generic_driver(), CounterSource::driver, "link_downed"), 255).has_value());
 }
 
 TEST_CASE("traffic comes from the best counter that can be read", "[drivers]") {
@@ -219,7 +222,8 @@ TEST_CASE("its name decides for a counter that is not listed", "[drivers]") {
         CHECK(kind_of(*driver, "") == "count");
     }
     CHECK(meaning_of(generic_driver(), CounterSource::driver, "out_of_buffer").bits == 64);
-    CHECK(is_saturated(meaning_of(generic_driver(), CounterSource::pma, "new_errors"), top_of_32_bits) == true);
+    CHECK(is_saturated(meaning_of(generic_driver(), CounterSource::pma, "new_errors"), top_of_32_bits) ==
+          true);
 }
 
 TEST_CASE("ethtool's statistics are told from their neighbours", "[drivers]") {

@@ -12,8 +12,10 @@ struct JudgedPort : OnePort {
         for (const char* name : {"symbol_error", "link_downed", "local_link_integrity_errors"}) {
             set(std::string("counters/") + name, 3);
         }
-        port.statistics = {{"local_ack_timeout_err", 70}, {"req_transport_retries_exceeded", 1},
-                           {"req_cqe_flush_error", 1}, {"req_remote_access_errors", 1}};
+        port.statistics = {{"local_ack_timeout_err", 70},
+                           {"req_transport_retries_exceeded", 1},
+                           {"req_cqe_flush_error", 1},
+                           {"req_remote_access_errors", 1}};
         REQUIRE(health().empty());
     }
 
@@ -22,7 +24,8 @@ struct JudgedPort : OnePort {
         Strings rows;
         for (const std::string& row : table("health", after)) {
             const auto fields = text::split(row, ' ');
-            rows.push_back(std::string(fields.at(0)) + ' ' + std::string(fields.at(3)) + ' ' + std::string(fields.at(4)) + ' ' + std::string(fields.at(5)));
+            rows.push_back(std::string(fields.at(0)) + ' ' + std::string(fields.at(3)) + ' ' +
+                           std::string(fields.at(4)) + ' ' + std::string(fields.at(5)));
         }
         return rows;
     }
@@ -79,7 +82,8 @@ TEST_CASE_METHOD(JudgedPort, "RISE counts a wrap, and not a reset", "[health]") 
     CHECK(health().empty());
 }
 
-TEST_CASE_METHOD(JudgedPort, "a job that is killed or has a bug changes nothing, but a bad path does", "[health]") {
+TEST_CASE_METHOD(JudgedPort, "a job that is killed or has a bug changes nothing, but a bad path does",
+                 "[health]") {
     const auto kill_job = [&] {
         port.statistics[0].base += 7000;
         for (std::size_t counter = 1; counter < port.statistics.size(); ++counter) {

@@ -34,8 +34,10 @@ public:
     void set(const std::string& file, std::uint64_t number) { set(file, std::to_string(number)); }
 
     void fail(const std::string& file, int code) {
-        sysfs_->add("class/infiniband/hca/ports/1/" + file,
-                    [this, code]() -> std::string { ++failed_reads; throw Error(code, "no"); });
+        sysfs_->add("class/infiniband/hca/ports/1/" + file, [this, code]() -> std::string {
+            ++failed_reads;
+            throw Error(code, "no");
+        });
     }
 
     // Lets time pass first, so that nothing comes from the cache.

@@ -201,7 +201,8 @@ Host demo_host(const std::shared_ptr<sim::Kernel>& kernel) {
     return {.description = "demo: a simulated host, not this machine",
             .rdma = sim::connector(kernel),
             .interfaces = [kernel] { return kernel->interfaces; },
-            .ethernet = [](const std::string& interface, const std::function<void()>&) { return sim::demo_ethernet(interface); },
+            .ethernet = [](const std::string& interface,
+                           const std::function<void()>&) { return sim::demo_ethernet(interface); },
             .sysfs = demo_sysfs(kernel),
             .proc = demo_proc(),
             .past_events = demo_events(*kernel)};

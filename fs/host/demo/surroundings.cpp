@@ -26,14 +26,17 @@ std::string way_up_from(std::string_view directory) {
     return way;
 }
 
-std::string add_function(MemoryTree& sysfs, const Function& function, unsigned numa_node, unsigned domain = 0) {
+std::string add_function(MemoryTree& sysfs, const Function& function, unsigned numa_node,
+                         unsigned domain = 0) {
     constexpr std::size_t step = sizeof "00:00.0";
     std::string directory = fmt::format("devices/pci{:04x}:{}", domain, function.path.substr(0, 2));
     for (std::size_t at = 0; at < function.path.size(); at += step) {
         directory += fmt::format("/{:04x}:{}", domain, function.path.substr(at, step - 1));
     }
     sysfs.add_link(join_path("bus/pci/devices", last_component(directory)), "../../../" + directory);
-    const auto add = [&](const char* name, const std::string& line) { sysfs.add_line(join_path(directory, name), line); };
+    const auto add = [&](const char* name, const std::string& line) {
+        sysfs.add_line(join_path(directory, name), line);
+    };
     add("class", function.kind);
     add("vendor", function.vendor);
     add("numa_node", std::to_string(numa_node));
@@ -100,11 +103,19 @@ std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device) {
 
 EthernetState demo_ethernet(const std::string& interface) {
     if (interface == "eth0") {
-        return {{0b1000, FlowControl::Pause{}}, "mlx5_core",
-                {{"rx_prio3_pause", 18240}, {"tx_prio3_pause", 952113}, {"rx_discards_phy", 0}, {"rx_crc_errors_phy", 0}}};
+        return {{0b1000, FlowControl::Pause{}},
+                "mlx5_core",
+                {{"rx_prio3_pause", 18240},
+                 {"tx_prio3_pause", 952113},
+                 {"rx_discards_phy", 0},
+                 {"rx_crc_errors_phy", 0}}};
     }
-    return {{0, FlowControl::Pause{true, true}}, "ice",
-            {{"link_xoff_rx.nic", 0}, {"link_xoff_tx.nic", 12}, {"rx_dropped.nic", 37}, {"rx_crc_errors.nic", 0}}};
+    return {{0, FlowControl::Pause{true, true}},
+            "ice",
+            {{"link_xoff_rx.nic", 0},
+             {"link_xoff_tx.nic", 12},
+             {"rx_dropped.nic", 37},
+             {"rx_crc_errors.nic", 0}}};
 }
 
 }  // namespace rdmafs::sim

@@ -12,14 +12,16 @@ namespace rdmafs {
 namespace {
 
 bool is_core_loaded(const std::string& sysfs_root) {
-    return access((sysfs_root + "/module/ib_core").c_str(), F_OK) == 0 || access("/sys/module/ib_core", F_OK) == 0;
+    return access((sysfs_root + "/module/ib_core").c_str(), F_OK) == 0 ||
+           access("/sys/module/ib_core", F_OK) == 0;
 }
 
 // Whether the kernel would load ib_core for whoever opens an RDMA socket.
 bool is_core_loadable() {
     utsname kernel{};
     uname(&kernel);
-    std::ifstream aliases(std::filesystem::path("/lib/modules") / std::data(kernel.release) / "modules.alias");
+    std::ifstream aliases(std::filesystem::path("/lib/modules") / std::data(kernel.release) /
+                          "modules.alias");
     for (std::string line; std::getline(aliases, line);) {
         if (line.ends_with(" ib_core")) {
             return true;

@@ -30,7 +30,10 @@ std::vector<Interface> saved_interfaces(const FileTree& sysfs, const std::string
         const bool is_bond = !sysfs.try_list(directory + "/bonding").empty();
         for (const FileInfo& file : sysfs.try_list(directory)) {
             constexpr std::string_view prefix = "lower_";
-            const auto lower = file.name.starts_with(prefix) ? std::ranges::find(interfaces, file.name.substr(prefix.size()), &Interface::name) : interfaces.end();
+            const auto lower =
+                file.name.starts_with(prefix)
+                    ? std::ranges::find(interfaces, file.name.substr(prefix.size()), &Interface::name)
+                    : interfaces.end();
             if (lower != interfaces.end()) {
                 (is_bond ? lower->bond : upper.parent) = is_bond ? upper.index : lower->index;
             }

@@ -6,7 +6,7 @@
 #include "kernels.h"
 
 /* A switch names lab_N by N, and the other devices by these. All virtual functions share one. */
-enum { PHYSICAL_FUNCTION = 1000, SWITCHDEV = 1001, VIRTUAL_FUNCTIONS = 1002 };
+enum { PHYSICAL_FUNCTION = 1000, SWITCHDEV = 1001, VIRTUAL_FUNCTIONS = 1002, ETHERNET = 2000 };
 
 struct adapter {
     struct ib_device ib;
@@ -33,6 +33,9 @@ static inline int number_of(struct ib_device *device) {
 struct adapter *labhca_new_adapter(int number, int serial, u32 ports, struct pci_dev *function);
 int labhca_register(struct adapter *adapter, const char *name);
 void labhca_remove(int number);
+
+/* ethernet.c */
+void labhca_remove_ethernet(void);
 
 /* firmware.c */
 enum query { COUNTER_QUERY, PORT_QUERY, QP_QUERY, CM_QUERY };
