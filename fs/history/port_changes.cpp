@@ -78,7 +78,7 @@ bool note_state(History& history, const Link& link, TimePoint taken) {
     past.waiting_since = waiting ? Due(past.waiting_since.value_or(taken)) : Due();
     past.is_recovering = !up && (past.is_recovering || !waiting);
     for (FallCounter* counter : {&past.link_downed, &past.carrier_downs}) {
-        counter->fall_seen = !up && (counter->fall_seen || fell);
+        counter->fall_seen = !(up && is_active(past.state)) && (counter->fall_seen || fell);
     }
     past.was_up |= up;
     past.state = link.state;

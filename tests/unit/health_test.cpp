@@ -16,6 +16,9 @@ struct JudgedPort : OnePort {
                            {"req_transport_retries_exceeded", 1},
                            {"req_cqe_flush_error", 1},
                            {"req_remote_access_errors", 1}};
+        for (const sim::Statistic& statistic : port.statistics) {
+            set("hw_counters/" + statistic.name, 0);  // by whose names the driver is told
+        }
         REQUIRE(health().empty());
     }
 
