@@ -4,16 +4,18 @@ add_library(rdmafs-formatters STATIC
   commands.cpp
   escape.cpp
   grid.cpp
+  job_names.cpp
   names.cpp
   netdev_finder.cpp
   numbers.cpp
   parse.cpp
   path_tables.cpp
-  process_table.cpp
   prometheus.cpp
   report_tables.cpp
   resource_tables.cpp
   table.cpp
+  usage.cpp
+  usage_tables.cpp
   values.cpp
 )
 target_link_libraries(rdmafs-formatters PUBLIC rdmafs-netlink PRIVATE fmt::fmt)

@@ -2,16 +2,23 @@
 
 #include <unordered_map>
 
+#include "formatters/job_names.hpp"
 #include "formatters/table.hpp"
 
 // From the thread that the kernel names as an object's owner to the process that people look for.
 namespace rdmafs {
 
-// The name and cgroup are absent where /proc would hide them.
+inline constexpr std::uint64_t unlimited = UINT64_MAX;
+
+// All but the pid is absent where /proc would hide it.
 struct Process {
     ProcessId pid{};
     std::optional<std::string> comm;
     std::optional<std::string> cgroup;
+    std::optional<Job> job;
+    std::optional<std::uint64_t> uid;
+    std::optional<std::uint64_t> pinned_bytes;
+    std::optional<std::uint64_t> memlock_bytes;
 };
 
 // By the thread ids that the kernel reports. A thread that has gone has no entry.
@@ -37,6 +44,14 @@ inline Cell owner_pid(const Owner& owner, const Processes& processes) {
 inline Cell owner_name(const Owner& owner, const Processes& processes) {
     return owner.kernel_module.empty() ? of_process(owner, processes, &Process::comm)
                                        : Cell('[' + owner.kernel_module + ']');
+}
+
+inline Cell owner_job(const Owner& owner, const Processes& processes) {
+    const Process* process = process_of(owner, processes);
+    if (!owner.kernel_module.empty()) {
+        return owner_name(owner, processes);
+    }
+    return process != nullptr && process->job ? Cell(process->job->name) : Cell();
 }
 
 }  // namespace text

@@ -22,7 +22,7 @@ using AnyInventory = ResourceKinds::Variant<Inventory>;
 
 struct DeviceSummary {
     const Device* device = nullptr;
-    const Counters* counts = nullptr;
+    Counters counts;
     const Counters* maxima = nullptr;
 };
 

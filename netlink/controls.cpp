@@ -37,15 +37,33 @@ std::optional<CounterId> counter_of(Session& session, PortId port, Qpn qp) {
     return std::nullopt;
 }
 
+// On mlx5 only they count a QP's bytes. Kernels before 6.15 refuse the attribute, and so does a port that
+// is already binding without them.
+bool bind_optional_counters_too(Session& session, PortId port, Message request) {
+    if (std::ranges::none_of(query_counter_slots(session, port),
+                             [](const CounterSlot& slot) { return slot.enabled == Switch::on; })) {
+        return false;
+    }
+    try {
+        session.command(request.put(Attr::stat_opcounter_enabled, Switch::on));
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 }  // namespace
 
 void set_auto_mode(Session& session, PortId port, AutoMask mask) {
     // Any other mode number would mean "bind", so automatic mode is turned off by an empty mask.
+    const Message request = qp_statistics_request(Command::stat_set, port)
+                                .put(Attr::stat_mode, BindingMode::automatic)
+                                .put(Attr::stat_auto_mode_mask, mask);
+    if (mask != AutoMask::off && bind_optional_counters_too(session, port, request)) {
+        return;
+    }
     send_explained(
-        session,
-        qp_statistics_request(Command::stat_set, port)
-            .put(Attr::stat_mode, BindingMode::automatic)
-            .put(Attr::stat_auto_mode_mask, mask),
+        session, request,
         {unprivileged,
          no_counters,
          {EBUSY, "the mode cannot change while QPs are bound to counters"},

@@ -120,6 +120,7 @@ enum class Attr : std::uint16_t {
     parent_name = 100,
     name_assign_type = 101,
     sys_monitor_mode = 103,
+    stat_opcounter_enabled = 104,
     frmr_pools = 105,
     frmr_pool_entry = 106,
     frmr_pool_key = 107,

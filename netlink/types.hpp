@@ -31,7 +31,7 @@ enum class Switch : std::uint8_t { off = 0, on = 1 };
 enum class PortState : std::uint8_t { down = 1, init = 2, armed = 3, active = 4, active_defer = 5 };
 enum class PhysicalState : std::uint8_t { polling = 2, link_up = 5 };
 enum class QpType : std::uint8_t { smi = 0, gsi = 1, rc = 2 };
-enum class QpState : std::uint8_t { rts = 3 };
+enum class QpState : std::uint8_t { rts = 3, send_queue_error = 5, error = 6 };
 enum class MigrationState : std::uint8_t { migrated = 0 };
 enum class CmState : std::uint8_t { connect = 5, listen = 8 };
 enum class PortSpace : std::uint32_t { tcp = 0x106 };

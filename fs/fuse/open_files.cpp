@@ -35,7 +35,9 @@ OpenFiles::OpenFiles(Engine& engine, SessionMemory& memory, Limits limits)
 // Logged once, until the user has closed everything.
 void OpenFiles::refuse(uid_t user, int code, const std::string& what) {
     if (!std::exchange(accounts_[user].refused, true)) {
-        engine_.history.log(LogLevel::error, fmt::format("refusing uid {}: {}", user, what));
+        engine_.history.log(LogLevel::error, engine_.settings.cgroup
+                                                 ? "refusing a user: " + what
+                                                 : fmt::format("refusing uid {}: {}", user, what));
     }
     throw Error(code, what);
 }

@@ -2,6 +2,7 @@ add_library(rdmafs-history STATIC
   findings.cpp
   growth.cpp
   history.cpp
+  job_ledger.cpp
   port_changes.cpp
   samples.cpp
   traffic_meter.cpp

@@ -7,6 +7,7 @@
 
 #include "fs/history/event_log.hpp"
 #include "fs/history/findings.hpp"
+#include "fs/history/job_ledger.hpp"
 #include "fs/history/samples.hpp"
 
 namespace rdmafs {
@@ -42,6 +43,7 @@ public:
     EventLog event_log;
     Samples samples;
     Findings findings;
+    JobLedger jobs;
 
 private:
     struct Memory;

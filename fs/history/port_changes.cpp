@@ -80,6 +80,10 @@ bool note_state(History& history, const Link& link, TimePoint taken) {
     for (FallCounter* counter : {&past.link_downed, &past.carrier_downs}) {
         counter->fall_seen = !(up && is_active(past.state)) && (counter->fall_seen || fell);
     }
+    if (up && !past.was_up && past.state) {
+        past.has_just_come_up = true;
+        past.link_downed = past.carrier_downs = {};
+    }
     past.was_up |= up;
     past.state = link.state;
     past.physical_state = link.physical_state;

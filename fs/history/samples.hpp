@@ -47,8 +47,9 @@ struct PortPast {
     std::optional<double> best_rate;
     TimePoint best_rate_seen;
     bool was_up = false;
-    bool is_recovering = false;  // it has been seen down since it was last up
-    Due waiting_since;           // the link is up, but the port is not active
+    bool has_just_come_up = false;  // for the first time, so what it has counted so far is noise
+    bool is_recovering = false;     // it has been seen down since it was last up
+    Due waiting_since;              // the link is up, but the port is not active
     Growth falls_seen;
     FallCounter link_downed;
     FallCounter carrier_downs;

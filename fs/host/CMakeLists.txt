@@ -1,4 +1,5 @@
 add_library(rdmafs-host STATIC
+  cgroups.cpp
   directory_tree.cpp
   file_tree.cpp
   memory_tree.cpp
@@ -11,9 +12,10 @@ add_library(rdmafs-host STATIC
   demo/statistics.cpp
   demo/surroundings.cpp
   kernel/kernel_host.cpp
+  kernel/network_namespace.cpp
   saved/saved_host.cpp
   saved/saved_interfaces.cpp
   saved/saved_netlink.cpp
   saved/saved_tree.cpp
 )
-target_link_libraries(rdmafs-host PUBLIC rdmafs-formatters PRIVATE fmt::fmt)
+target_link_libraries(rdmafs-host PUBLIC rdmafs-formatters PRIVATE fmt::fmt Threads::Threads)

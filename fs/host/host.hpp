@@ -20,15 +20,17 @@ inline constexpr std::string_view infiniband_class = "class/infiniband";
 // Everything that the tree is made from. Nothing above this asks whether it is a kernel, a saved tree or
 // the demo, but only what it can do.
 struct Host {
-    bool live = true;              // its values change, and it has controls
-    bool is_this_machine = false;  // writes need the kernel's privileges, and uevents tell of its devices
-    std::string description;       // for daemon/source
+    bool live = true;                 // its values change, and it has controls
+    bool is_this_machine = false;     // writes need the kernel's privileges
+    bool in_other_namespace = false;  // of the network, where a socket for uevents would keep it alive
+    std::string description;          // for daemon/source
     netlink::Connector rdma;
     std::function<std::vector<Interface>()> interfaces;
     // It is given a function to call at each sign of progress.
     std::function<EthernetState(const std::string& interface, const std::function<void()>&)> ethernet;
     std::shared_ptr<const FileTree> sysfs;
     std::shared_ptr<const FileTree> proc;
+    std::shared_ptr<const FileTree> cgroups;  // a sysfs that has them mounted
     std::string class_directory{infiniband_class};
     // Where readers can find the same sysfs, if they can; otherwise links lead to a copy in the tree.
     std::optional<std::string> sysfs_mount;
@@ -38,6 +40,7 @@ struct Host {
 
 // Each throws a message for the user if there is nothing to serve. None sends a request to the kernel.
 Host kernel_host(const std::string& sysfs_root);
+Host in_network_namespace(Host kernel, const std::string& path);
 Host demo_host(const std::shared_ptr<sim::Kernel>& kernel);
 Host demo_host();
 Host saved_host(const std::string& directory, Audience audience);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "formatters/parse.hpp"
@@ -20,17 +21,23 @@ std::string status_field(const std::string& status, std::string_view name) {
     return std::string(text::trimmed(rest.substr(0, rest.find('\n'))));
 }
 
-// Where both versions are mounted, Slurm and Kubernetes name the job in version 1's controllers.
-std::optional<std::string> job_cgroup(std::string_view cgroups) {
+// By the controllers of each hierarchy, which for version 2 are "".
+std::map<std::string_view, std::string_view> cgroups_in(std::string_view file) {
     std::map<std::string_view, std::string_view> paths;
-    for (const std::string_view line : text::split(cgroups, '\n')) {
+    for (const std::string_view line : text::split(file, '\n')) {
         const std::size_t first = line.find(':');
         const std::size_t second = line.find(':', first + 1);
         if (first != std::string_view::npos && second != std::string_view::npos) {
             paths[line.substr(first + 1, second - first - 1)] = line.substr(second + 1);
         }
     }
-    for (const std::string_view controller : {"cpuset", "memory", "", "name=systemd"}) {
+    return paths;
+}
+
+// Where both versions are mounted, Slurm and Kubernetes name the job in version 1's controllers.
+std::optional<std::string> job_cgroup(std::string_view file) {
+    const auto paths = cgroups_in(file);
+    for (const std::string_view controller : {"cpuset", "memory", "freezer", "", "name=systemd"}) {
         if (const auto found = paths.find(controller); found != paths.end() && found->second != "/") {
             return std::string(found->second);
         }
@@ -38,7 +45,21 @@ std::optional<std::string> job_cgroup(std::string_view cgroups) {
     return paths.empty() ? std::nullopt : std::optional<std::string>("/");
 }
 
-Process describe(const FileTree& proc, ProcessId pid, ProcessDetail detail) {
+std::optional<std::uint64_t> first_number(std::string_view fields) {
+    fields = text::trimmed(fields);
+    const std::string_view first = fields.substr(0, fields.find_first_of(" \t"));
+    return first == "unlimited" ? unlimited : text::parse_number(first);
+}
+
+// The soft one.
+std::optional<std::uint64_t> memlock_limit(std::string_view limits) {
+    constexpr std::string_view name = "Max locked memory";
+    const std::size_t at = limits.find(name);
+    return at == std::string_view::npos ? std::nullopt : first_number(limits.substr(at + name.size()));
+}
+
+// `status` is that of any of its threads.
+Process describe(const FileTree& proc, ProcessId pid, const std::string& status, ProcessDetail detail) {
     Process process{pid};
     if (detail != ProcessDetail::pid) {
         process.comm = proc.try_read(fmt::format("{}/comm", raw(pid)));
@@ -46,8 +67,16 @@ Process describe(const FileTree& proc, ProcessId pid, ProcessDetail detail) {
     if (process.comm && process.comm->ends_with('\n')) {
         process.comm->pop_back();
     }
-    if (detail == ProcessDetail::name_and_cgroup) {
+    if (detail >= ProcessDetail::job) {
         process.cgroup = job_cgroup(proc.try_read(fmt::format("{}/cgroup", raw(pid))).value_or(""));
+        process.job = process.cgroup ? std::optional(text::job_in(*process.cgroup)) : std::nullopt;
+    }
+    if (detail >= ProcessDetail::memory) {
+        process.uid = first_number(status_field(status, "Uid"));
+        if (const auto kibibytes = first_number(status_field(status, "VmPin"))) {
+            process.pinned_bytes = *kibibytes * 1024;
+        }
+        process.memlock_bytes = memlock_limit(proc.try_read(fmt::format("{}/limits", raw(pid))).value_or(""));
     }
     return process;
 }
@@ -76,12 +105,18 @@ Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads
         if (const auto group = text::parse_number(status_field(status.value_or(""), "Tgid"))) {
             const ProcessId pid{static_cast<std::uint32_t>(*group)};
             if (!described.contains(pid)) {
-                described[pid] = describe(proc, pid, detail);
+                described[pid] = describe(proc, pid, status.value_or(""), detail);
             }
             processes[thread] = described[pid];
         }
     }
     return processes;
+}
+
+bool is_in_cgroup(const FileTree& proc, ThreadId thread, std::string_view cgroup) {
+    const std::string file = proc.try_read(fmt::format("{}/cgroup", raw(thread))).value_or("");
+    return std::ranges::any_of(cgroups_in(file),
+                               [&](const auto& path) { return text::is_within(path.second, cgroup); });
 }
 
 bool is_capable(const FileTree& proc, ThreadId thread, unsigned capability) {

@@ -76,8 +76,10 @@ void add_parent(HostAccess& host, const std::string& parent, Identity::Answer& i
         identity.role = Role::vf;
         identity.physical_function = linked_address(host, function, *physical);
     }
-    if (function == parent ? find_file(files, "sfnum") != nullptr
-                           : host.sysfs().try_read(parent + "/sfnum").has_value()) {
+    if (last_component(parent).find(".sf.") != std::string_view::npos ||
+        identity.bound_driver.value_or("").ends_with(".sf") ||
+        (function == parent ? find_file(files, "sfnum") != nullptr
+                            : host.sysfs().try_read(parent + "/sfnum").has_value())) {
         identity.role = Role::sf;
     }
     for (const FileInfo& netdev : host.files_in(parent + "/net")) {
@@ -133,7 +135,10 @@ Identity::Answer read_identity(HostAccess& host, const std::string& directory) {
 
 FormerFunction::Answer FormerFunction::run(HostAccess& host) const {
     const Files files = text::is_pci_address(last_component(directory)) ? host.files_in(directory) : Files();
-    return {!files.empty() && find_file(files, "physfn") == nullptr, find_file(files, "driver") != nullptr};
+    const FileInfo* driver = find_file(files, "driver");
+    const std::string_view name = driver != nullptr ? last_component(driver->link_text) : "";
+    return {!files.empty() && find_file(files, "physfn") == nullptr, driver != nullptr,
+            name.find("vfio") != std::string_view::npos || name == "pci-stub"};
 }
 
 Identity::Answer Identity::run(HostAccess& host) const {

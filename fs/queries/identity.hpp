@@ -37,6 +37,7 @@ struct FormerFunction {
     struct Answer {
         bool is_physical = false;
         bool has_driver = false;
+        bool is_given_away = false;  // to a virtual machine
     };
     static constexpr const cache::Lane& lane = lanes::names;
     static constexpr Reuse reuse = Reuse::structure;

@@ -128,29 +128,4 @@ struct PortCounterMode {
     }
 };
 
-struct QpCounters {
-    using Answer = std::vector<QpCounter>;
-    static constexpr const cache::Lane& lane = lanes::tables;
-    DeviceKey device;
-    PortNumber port;
-    auto operator<=>(const QpCounters&) const = default;
-    [[nodiscard]] std::string topic() const { return about_port(port, "QP counters"); }
-    Answer run(HostAccess& host) const { return netlink::query_qp_counters(host.rdma, {device.index, port}); }
-};
-
-template <class Object>
-struct Objects {
-    using Answer = std::vector<Object>;
-    static constexpr const cache::Lane& lane = lanes::tables;
-    DeviceKey device;
-    std::vector<PortNumber> ports;
-    bool object_ids;  // see Features
-    auto operator<=>(const Objects&) const = default;
-    static std::string topic() { return std::string(Object::kind.name) + " table"; }
-    Answer run(HostAccess& host) const {
-        return netlink::query_objects<Object>(
-            host.rdma, {.device = device.index, .ports = ports, .object_ids = object_ids});
-    }
-};
-
 }  // namespace rdmafs::query

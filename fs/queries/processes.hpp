@@ -1,9 +1,10 @@
 #pragma once
 
+#include "fs/host/cgroups.hpp"
 #include "fs/host/procfs.hpp"
 #include "fs/queries/host_access.hpp"
 
-// The queries that /proc answers.
+// The queries that /proc and the cgroup file system answer.
 namespace rdmafs::query {
 
 // The processes behind the threads that own objects. It tells no more than `hidepid` and the options allow.
@@ -18,6 +19,21 @@ struct Owners {
         const bool hidden = !host.environment.settings.show_owners && hides_processes(host.proc());
         return find_processes(host.proc(), threads, hidden ? ProcessDetail::pid : detail,
                               [&] { host.progress().note(); });
+    }
+};
+
+struct CgroupCharges {
+    using Answer = std::map<std::string, CgroupCharge>;
+    static constexpr const cache::Lane& lane = lanes::processes;
+    std::string cgroup;
+    auto operator<=>(const CgroupCharges&) const = default;
+    static std::string topic() { return "a cgroup's charges"; }
+    Answer run(HostAccess& host) const {
+        // A job's own cgroup can lie above the tenant's, and then counts neighbours too.
+        const auto& tenant = host.environment.settings.cgroup;
+        return tenant && !text::is_within(cgroup, *tenant)
+                   ? Answer()
+                   : charges_of(*host.environment.host.cgroups, cgroup);
     }
 };
 

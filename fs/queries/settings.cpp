@@ -14,7 +14,7 @@ std::string Expectation::text() const {
 
 bool Exemption::covers(const std::string& check_name, const std::optional<std::string>& device_name) const {
     return fnmatch(check.c_str(), check_name.c_str(), FNM_CASEFOLD) == 0 &&
-           (!device || fnmatch(device->c_str(), device_name.value_or("-").c_str(), 0) == 0);
+           (!device || fnmatch(device->c_str(), device_name.value_or("-").c_str(), FNM_CASEFOLD) == 0);
 }
 
 bool Settings::admits(const std::string& device_name) const {

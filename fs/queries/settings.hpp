@@ -32,6 +32,7 @@ struct Settings {
     std::optional<Duration> watch;
     std::vector<std::string> include;  // globs; none means every device
     std::vector<std::string> exclude;
+    std::optional<std::string> cgroup;  // as /proc has it; only what its threads own is shown
     bool show_owners = false;
     bool strict = false;  // a table that lacks a device's rows fails
     bool read_only = false;

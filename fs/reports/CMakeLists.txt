@@ -8,6 +8,7 @@ add_library(rdmafs-reports STATIC
   gaps.cpp
   health.cpp
   inventory.cpp
+  jobs.cpp
   links.cpp
   metrics.cpp
   missing.cpp

@@ -8,18 +8,9 @@
 namespace rdmafs::report {
 namespace {
 
-// Sysfs does not mark a management device. In a saved tree, one is known by the name that its makers give
-// it, and by having the PCI function of another device.
+// Sysfs does not mark a management device. In a saved tree, one is known by the name that its makers give it.
 bool is_saved_management_device(Request& request, const Device& device) {
-    if (request.context.host.live || !device.name.starts_with("smi")) {
-        return false;
-    }
-    const auto& address = request.ask(query::Identity{device}).pci_address;
-    bool shares_function = !address;
-    request.each(devices(request), [&](const Device& other) {
-        shares_function |= &other != &device && request.ask(query::Identity{other}).pci_address == address;
-    });
-    return shares_function;
+    return !request.context.host.live && device.name.starts_with("smi");
 }
 
 // The kernel names a switch's ports p0 for an uplink, and pf0, pf0vf3, pf0sf7 or c1pf0 for representors.
@@ -31,45 +22,57 @@ bool names_uplink(const Interface& interface) {
     return interface.port_name && interface.port_name->starts_with('p') && !names_representor(interface);
 }
 
-// An Ethernet adapter with real ports has two at most.
-bool is_switchdev(Request& request, const Device& device, std::size_t port_count) {
-    if (port_count < 2 || sysfs_value(request, device, "ports/1/link_layer") != "Ethernet") {
+bool has_representors_counters(Request& request, const Device& device, PortNumber port) {
+    const auto& files = sysfs_directory(request, &device, port_path(port, "hw_counters"));
+    return files && std::ranges::any_of(
+                        *files, [](const SysfsEntry& file) { return file.name.starts_with("vport_"); });
+}
+
+// Where no interface tells: an Ethernet adapter with real ports has two at most.
+bool is_switchdev(Request& request, const Device& device, const std::vector<PortNumber>& all) {
+    if (all.size() < 2 || sysfs_value(request, device, "ports/1/link_layer") != "Ethernet") {
         return false;
     }
     const query::Identity::Answer& identity = request.ask(query::Identity{device});
-    if (port_count > 2 && drivers::traits_of(*identity.driver).has_representors) {
-        return true;
-    }
     std::set<std::string_view> own;
     for (const auto& [port, name] : identity.netdevs) {
         own.insert(name);
     }
-    return std::ranges::any_of(interfaces(request), [&](const Interface& interface) {
-        return names_representor(interface) && own.contains(interface.name);
-    });
+    std::size_t uplinks = 0;
+    for (const Interface& interface : interfaces(request)) {
+        if (own.contains(interface.name) && names_representor(interface)) {
+            return true;
+        }
+        uplinks += own.contains(interface.name) && names_uplink(interface) ? 1U : 0U;
+    }
+    return uplinks < all.size() && drivers::traits_of(*identity.driver).has_representors &&
+           (all.size() > 2 || has_representors_counters(request, device, all.front()) ||
+            has_representors_counters(request, device, all.back()));
 }
 
-// Asking a port for its interface is a firmware command, so the two usual places are tried first.
-PortNumber find_uplink(Request& request, const Device& device, const std::vector<PortNumber>& all) {
-    std::set<std::string_view> uplinks;
-    for (const Interface& interface : interfaces(request)) {
-        if (names_uplink(interface)) {
-            uplinks.insert(interface.name);
-        }
-    }
-    std::optional<PortNumber> found;
+// Asking a port for its interface is a firmware command, so the rest are asked only if neither of the two
+// usual places has an uplink.
+std::set<PortNumber> find_uplinks(Request& request, const Device& device,
+                                  const std::vector<PortNumber>& all) {
+    const std::set<std::string_view> names = uplink_interfaces(request);
+    std::set<PortNumber> found;
     const auto consider = [&](PortNumber port) {
         const auto& netdev = request.ask(query::PortAttributes{device, port}).netdev;
-        const std::string_view name =
-            netdev ? *netdev : sysfs_value(request, device, port_path(port, "gid_attrs/ndevs/0"));
-        found = !found && uplinks.contains(name) ? port : found;
-    };
-    for (const std::vector<PortNumber>& candidates : {std::vector{all.front(), all.back()}, all}) {
-        if (!found && !uplinks.empty()) {
-            request.each(candidates, consider);
+        if (names.contains(netdev ? *netdev
+                                  : sysfs_value(request, device, port_path(port, "gid_attrs/ndevs/0")))) {
+            found.insert(port);
         }
+    };
+    if (!names.empty()) {
+        request.each(std::array{all.front(), all.back()}, consider);
     }
-    return found.value_or(all.front());
+    if (!names.empty() && (found.empty() || !request.context.host.live)) {
+        request.each(all, consider);
+    }
+    if (found.empty()) {
+        found.insert(has_representors_counters(request, device, all.front()) ? all.back() : all.front());
+    }
+    return found;
 }
 
 std::optional<std::string> driver_name(const query::Identity::Answer& identity) {
@@ -97,6 +100,16 @@ std::optional<std::string> parent_of(Request& request, const Adapter& adapter,
 
 }  // namespace
 
+std::set<std::string_view> uplink_interfaces(Request& request) {
+    std::set<std::string_view> names;
+    for (const Interface& interface : interfaces(request)) {
+        if (names_uplink(interface)) {
+            names.insert(interface.name);
+        }
+    }
+    return names;
+}
+
 Role role_of(Request& request, const Device& device) {
     return device.type == DeviceType::smi || is_saved_management_device(request, device)
                ? Role::smi
@@ -105,9 +118,8 @@ Role role_of(Request& request, const Device& device) {
 
 PortRoles port_roles(Request& request, const Device& device) {
     PortRoles roles{role_of(request, device)};
-    if (const std::vector<PortNumber> all = ports(request, device);
-        is_switchdev(request, device, all.size())) {
-        roles.uplink = find_uplink(request, device, all);
+    if (const std::vector<PortNumber> all = ports(request, device); is_switchdev(request, device, all)) {
+        roles.uplinks = find_uplinks(request, device, all);
     }
     return roles;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "fs/queries/identity.hpp"
 #include "fs/reports/engine.hpp"
 
@@ -10,10 +12,10 @@ Role role_of(Request& request, const Device& device);
 
 struct PortRoles {
     Role of_device = Role::pf;
-    std::optional<PortNumber> uplink;  // of a device in switchdev mode, whose other ports are representors
+    std::set<PortNumber> uplinks;  // of a device in switchdev mode, whose other ports are representors
 
     [[nodiscard]] Role of(PortNumber port) const {
-        return uplink && port != *uplink ? Role::representor : of_device;
+        return !uplinks.empty() && !uplinks.contains(port) ? Role::representor : of_device;
     }
     // Representors, and a management device's planes, repeat what the physical port counts.
     [[nodiscard]] bool counts(PortNumber port) const {
@@ -21,6 +23,8 @@ struct PortRoles {
     }
 };
 
+// The interfaces that a switch calls its uplinks.
+std::set<std::string_view> uplink_interfaces(Request& request);
 PortRoles port_roles(Request& request, const Device& device);
 
 // Without its parent. What fails is left absent.

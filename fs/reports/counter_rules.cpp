@@ -27,8 +27,8 @@ constexpr auto pma_thresholds = std::to_array<std::pair<std::string_view, Thresh
 constexpr double ack_timeouts_per_second = 1;
 // A QP whose peer was killed times out this often before it gives up.
 constexpr double timeouts_per_dead_qp = 8;
-// Killing a job exhausts its peers' retries once. A bad path does so again and again.
-constexpr std::size_t bursts_of_a_bad_path = 3;
+// Killing a job exhausts its peers' retries once. A bad link does so again and again.
+constexpr std::size_t bursts_of_a_bad_link = 3;
 // So that two reads close together do not make a high rate of one stray error.
 constexpr Seconds shortest_span{60};
 constexpr double assumed_gigabits = 400;
@@ -71,12 +71,14 @@ std::optional<Finding> judge_rate(const CounterFacts& counter, double per_second
     return worst;
 }
 
-std::optional<Finding> judge_counter(const CounterFacts& counter, double gigabits, double dead_qps) {
+std::optional<Finding> judge_counter(const CounterFacts& counter, double gigabits, double dead_qps,
+                                     bool link_has_errors) {
     if (counter.rises.empty()) {
         return std::nullopt;
     }
     if (counter.symptom == Symptom::retries_exhausted) {
-        return too_many(counter.rises.size() < bursts_of_a_bad_path ? Severity::note : Severity::warning,
+        return too_many(counter.rises.size() < bursts_of_a_bad_link || !link_has_errors ? Severity::note
+                                                                                        : Severity::warning,
                         counter, counter.rises, 0);
     }
     if (counter.symptom == Symptom::ack_timeout) {
@@ -114,33 +116,35 @@ bool is_judged(std::string_view name, const drivers::Meaning& meaning) {
                                                 : meaning.error.has_value();
 }
 
-std::vector<Finding> counter_findings(const PortFacts& port) {
-    std::vector<Finding> findings;
-    if (!port.counters) {
-        return findings;
-    }
+std::vector<Finding> rise_findings(std::span<const CounterFacts> counters,
+                                   std::optional<double> gigabits_per_second) {
     double dead_qps = 0;
-    for (const CounterFacts& counter : *port.counters) {
-        dead_qps +=
-            counter.symptom == Symptom::retries_exhausted ? static_cast<double>(total_of(counter.rises)) : 0;
+    bool link_has_errors = false;
+    for (const CounterFacts& counter : counters) {
+        // Older kernels count no exhausted retries for mlx5, but only all failed requests.
+        if (counter.symptom == Symptom::retries_exhausted || counter.reading.name == "req_cqe_error") {
+            dead_qps = std::max(dead_qps, static_cast<double>(total_of(counter.rises)));
+        }
+        link_has_errors |= counter.reading.error == ErrorKind::link && !counter.rises.empty();
     }
-    const double gigabits = std::max(port.past.rate, port.past.best_rate).value_or(assumed_gigabits);
-    for (const CounterFacts& counter : *port.counters) {
-        if (auto finding = judge_counter(counter, gigabits, dead_qps)) {
+    std::vector<Finding> findings;
+    for (const CounterFacts& counter : counters) {
+        if (auto finding = judge_counter(counter, gigabits_per_second.value_or(assumed_gigabits), dead_qps,
+                                         link_has_errors)) {
             findings.push_back(std::move(*finding));
         }
     }
-    add_blind_spots(findings, *port.counters);
     return findings;
 }
 
-std::vector<std::string> pma_check_names() {
-    std::vector<std::string> names;
-    names.reserve(pma_thresholds.size());
-    for (const auto& [name, threshold] : pma_thresholds) {
-        names.emplace_back(name);
+std::vector<Finding> counter_findings(const PortFacts& port) {
+    if (!port.counters) {
+        return {};
     }
-    return names;
+    std::vector<Finding> findings =
+        rise_findings(*port.counters, std::max(port.past.rate, port.past.best_rate));
+    add_blind_spots(findings, *port.counters);
+    return findings;
 }
 
 }  // namespace rdmafs::rules

@@ -37,7 +37,7 @@ void add_rise(Request& request, const Device& device, std::optional<PortNumber> 
 // Drivers without a PMA write "N/A (no PMA)", or refuse. A private file in a saved tree is only unknown.
 bool says_no_such_counter(const Contents& file) {
     return file.refusal ? file.refusal->code() == EINVAL || file.refusal->code() == EOPNOTSUPP
-                        : text::trimmed(file.bytes).starts_with("N/A");
+                        : text::lower_case(text::trimmed(file.bytes)).starts_with("n/a");
 }
 
 // A counter that fails has no value. Only if all of them fail is that thrown.
@@ -178,13 +178,17 @@ CounterSet port_counters(Request& request, const Device& device, PortNumber port
     return set;
 }
 
+CounterSet own_counters(Request& request, const Device& device, Wanted wanted) {
+    CounterSet set{&device};
+    set.complete = request.attempt([&] {
+        set.readings =
+            read_files(request, device, std::nullopt, {"hw_counters"}, CounterSource::driver, wanted).value;
+    });
+    return set;
+}
+
 std::vector<CounterSet> device_counters(Request& request, const Device& device, Wanted wanted) {
     std::vector<CounterSet> sets{{&device}};
-    const auto read_own = [&] {
-        Timed<Readings> own =
-            read_files(request, device, std::nullopt, {"hw_counters"}, CounterSource::driver, wanted);
-        sets.front().readings = std::move(own.value);
-    };
     const auto read_ports = [&] {
         const PortRoles roles = port_roles(request, device);
         each_port(request, device, [&](PortNumber port) {
@@ -193,10 +197,8 @@ std::vector<CounterSet> device_counters(Request& request, const Device& device, 
             }
         });
     };
-    bool complete = true;
-    request.together([&] { complete &= request.attempt(read_own); },
-                     [&] { complete &= request.attempt(read_ports); });
-    sets.front().complete = complete;
+    request.together([&] { sets.front() = own_counters(request, device, wanted); },
+                     [&] { sets.front().complete &= request.attempt(read_ports); });
     return sets;
 }
 
@@ -217,6 +219,8 @@ TimesDown times_down(Request& request, const Device& device, PortNumber port) {
 }
 
 void sample_errors(Request& request) {
+    request.each(devices(request),
+                 [&](const Device& device) { own_counters(request, device, error_counter); });
     request.each(devices(request), [&](const Device& device) {
         request.attempt([&] {
             const PortRoles roles = port_roles(request, device);

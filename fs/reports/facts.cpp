@@ -144,7 +144,7 @@ std::span<const QpCounter> qp_counters(Request& request, const Device& device, P
     if (request.ask(query::PortCounterMode{device, port}).mode == BindingMode::none) {
         return {};
     }
-    return request.ask(query::QpCounters{device, port});
+    return request.ask(query::QpCounters{device, port}).value;
 }
 
 }  // namespace rdmafs::report

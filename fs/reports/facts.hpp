@@ -4,6 +4,7 @@
 
 #include "fs/queries/netlink.hpp"
 #include "fs/queries/network.hpp"
+#include "fs/queries/objects.hpp"
 #include "fs/queries/sysfs.hpp"
 #include "fs/reports/engine.hpp"
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "formatters/names.hpp"
+#include "formatters/parse.hpp"
 #include "fs/history/port_changes.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
@@ -27,6 +28,7 @@ struct PortReading {
 struct DeviceReading {
     rules::DeviceFacts facts;
     std::vector<PortReading> ports;
+    CounterSet own;
 };
 
 PortReading read_port(Request& request, const Device& device, PortNumber port, Role role) {
@@ -58,6 +60,9 @@ DeviceReading read_device(Request& request, const Device& device) {
     DeviceReading found{{adapter(request, device)}};
     const auto read_ports = [&] {
         found.facts.pci_address = request.ask(query::Identity{device}).pci_address;
+        found.facts.system_image = device.system_image_guid
+                                       ? device.system_image_guid
+                                       : text::parse_guid(sysfs_value(request, device, "sys_image_guid"));
         const PortRoles roles = port_roles(request, device);
         each_port(request, device, [&](PortNumber port) {
             if (roles.counts(port)) {
@@ -69,7 +74,14 @@ DeviceReading read_device(Request& request, const Device& device) {
         const auto* answer = role_of(request, device) == Role::pf ? path_to_root(request, device) : nullptr;
         found.facts.path = answer != nullptr ? answer->path : PciePath();
     };
-    request.attempt_each(read_ports, read_path, [&] { retry_failed_tables(request, device); });
+    // In switchdev mode, mlx5 has its transport's counters here. Each file is a query.
+    const auto read_own = [&] {
+        const Wanted has_threshold = [](std::string_view, const drivers::Meaning& meaning) {
+            return meaning.symptom != drivers::Symptom::none;
+        };
+        found.own = own_counters(request, device, has_threshold);
+    };
+    request.attempt_each(read_ports, read_path, read_own, [&] { retry_failed_tables(request, device); });
     if (const auto trouble = trouble_with(request, device)) {
         found.facts.trouble =
             found.facts.adapter.ports == 0U ? "no_ports" : text::errno_name(trouble->code());
@@ -115,6 +127,9 @@ void digest(Request& request, DeviceReading& device) {
     DevicePast& past = engine.history.samples.of(seen);
     past.role = device.facts.adapter.role;
     past.function_directory.assign(identity.function_directory.value_or(""));
+    if (!device.own.readings.empty()) {
+        device.facts.counters = counter_facts(request, device.own);
+    }
     for (const PortReading& port : device.ports) {
         const bool fell = note_link(request, port.link);
         const bool flapped =
@@ -122,9 +137,18 @@ void digest(Request& request, DeviceReading& device) {
         if ((fell || flapped) && port.counters) {
             explain_fall(engine.history, *port.counters, engine.environment.now());
         }
-        rules::PortFacts& facts = device.facts.ports.emplace_back(
-            rules::PortFacts{port.number, port.link.layer, port.link.width, port.link.speed, port.mtu,
-                             engine.history.samples.of(seen, port.number)});
+        PortPast& port_past = engine.history.samples.of(seen, port.number);
+        if (port.counters && std::exchange(port_past.has_just_come_up, false)) {
+            for (const Reading& reading : port.counters->readings) {
+                engine.history.samples.of(seen, port.number, reading.name).growth = {};
+            }
+        }
+        if (past.role == Role::pf && is_active(port.link.state) && port_past.rate &&
+            !port.link.gigabits_per_second && !device.facts.trouble) {
+            device.facts.trouble = "rate";
+        }
+        rules::PortFacts& facts = device.facts.ports.emplace_back(rules::PortFacts{
+            port.number, port.link.layer, port.link.width, port.link.speed, port.mtu, port_past});
         if (port.counters && port.counters->complete) {
             facts.counters = counter_facts(request, *port.counters);
         }

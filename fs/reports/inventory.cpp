@@ -28,20 +28,37 @@ Inventory<QpCounter> inventory(Request& request, std::optional<DeviceIndex> only
     return found;
 }
 
+Counters object_counts(Request& request, const Device& device) {
+    if (!request.context.settings.cgroup) {
+        return request.ask(query::ResourceSummary{device});
+    }
+    Counters counts;
+    const auto counters = KindList<Pd, Cq, Qp, CmId, Mr, Context, Srq>::map([&]<class Object>() {
+        return std::function<void()>([&] {
+            if (features(request).*Object::kind.served_if) {
+                counts.push_back({std::string(Object::kind.name),
+                                  request.ask(objects_on<Object>(request, device)).size()});
+            }
+        });
+    });
+    request.each(counters, [](const auto& count) { count(); });
+    return counts;
+}
+
 std::vector<DeviceSummary> summaries(Request& request, std::optional<DeviceIndex> only) {
     static const Counters unknown;
     std::vector<DeviceSummary> found;
     const auto fill = [&](DeviceSummary& summary) {
-        summary.counts = &request.ask(query::ResourceSummary{*summary.device});
+        summary.counts = object_counts(request, *summary.device);
         summary.maxima = &request.ask(query::ResourceMaxima{*summary.device});
     };
     if (only) {
-        found.push_back({&device(request, *only), &unknown, &unknown});
+        found.push_back({&device(request, *only), {}, &unknown});
         fill(found.back());
         return found;
     }
     request.each(devices(request), [&](const Device& device) {
-        found.push_back({&device, &unknown, &unknown});
+        found.push_back({&device, {}, &unknown});
         request.attempt([&] { fill(found.back()); });
     });
     return found;
@@ -51,26 +68,6 @@ Inventory<FrmrPool> frmr_pools(Request& request, std::optional<DeviceIndex> only
     Inventory<FrmrPool> found;
     each_device(request, only, [&](const Device& device) {
         found.push_back({&device, request.ask(query::FrmrPools{device})});
-    });
-    return found;
-}
-
-std::vector<DeviceHoldings> holdings(Request& request) {
-    const Features& kernel = features(request);
-    std::vector<DeviceHoldings> found;
-    each_device(request, std::nullopt, [&](const Device& device) {
-        DeviceHoldings on{&device};
-        const auto read = [&]<class Object>(std::optional<std::span<const Object>>& objects) {
-            return [&] {
-                if (kernel.*Object::kind.served_if) {
-                    objects = request.ask(objects_on<Object>(request, device));
-                }
-            };
-        };
-        // Those that call no driver first, so that they do not queue behind two that are stuck.
-        request.attempt_each(read(on.contexts), read(on.cqs), read(on.mrs), read(on.cm_ids), read(on.qps));
-        request.fail_unless(on.qps || on.cqs || on.mrs || on.cm_ids);
-        found.push_back(on);
     });
     return found;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formatters/process_table.hpp"
+#include "formatters/resource_tables.hpp"
 #include "fs/queries/processes.hpp"
 #include "fs/reports/facts.hpp"
 
@@ -23,9 +23,10 @@ Inventory<Object> inventory(Request& request, std::optional<DeviceIndex> only) {
 template <>
 Inventory<QpCounter> inventory(Request& request, std::optional<DeviceIndex> only);
 
+// How many objects of each kind it has; under cgroup=, how many the tenant has.
+Counters object_counts(Request& request, const Device& device);
 std::vector<DeviceSummary> summaries(Request& request, std::optional<DeviceIndex> only);
 Inventory<FrmrPool> frmr_pools(Request& request, std::optional<DeviceIndex> only);
-std::vector<DeviceHoldings> holdings(Request& request);
 
 // Finds nothing if the interfaces cannot be read: connections are worth showing without them.
 text::NetdevFinder netdevs(Request& request);

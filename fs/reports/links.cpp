@@ -96,7 +96,7 @@ Names interfaces_of(Request& request, const Link& link, PortNumber port) {
         const auto first = sysfs_word(request, device, port_path(port, "gid_attrs/ndevs/0"));
         const Names of_gid = first ? Names{*first} : interface_of_first_gid(request, device, port);
         // The interfaces of a switch all claim its first port.
-        const bool by_slot = of_gid.empty() && !port_roles(request, device).uplink;
+        const bool by_slot = of_gid.empty() && port_roles(request, device).uplinks.empty();
         return by_slot ? interfaces_by_slot(request, device, port) : of_gid;
     }
     if (link.layer != "InfiniBand") {
@@ -230,6 +230,13 @@ std::vector<Link> device_links(Request& request, const Device& device, Rates rat
         found.push_back(describe_link(request, device, port,
                                       roles ? std::optional(roles->of(port)) : std::nullopt, rates));
     });
+    // A multiport e-switch has further uplinks, which show now that every port has been asked.
+    if (roles && !roles->uplinks.empty()) {
+        const std::set<std::string_view> uplinks = uplink_interfaces(request);
+        for (Link& link : found) {
+            link.role = link.netdev && uplinks.contains(*link.netdev) ? roles->of_device : link.role;
+        }
+    }
     if (found.empty()) {
         return {{&device}};
     }

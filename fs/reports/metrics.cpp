@@ -5,6 +5,7 @@
 #include "fs/reports/facts.hpp"
 #include "fs/reports/gaps.hpp"
 #include "fs/reports/health.hpp"
+#include "fs/reports/inventory.hpp"
 #include "fs/reports/links.hpp"
 
 namespace rdmafs::report {
@@ -20,13 +21,12 @@ DeviceMetrics metrics_of(Request& request, const Device& device, const Features&
             }
         });
     };
-    request.attempt_each(
-        [&] { found.node_guid = node_guid(request, device); },
-        [&] { found.adapter = adapter(request, device); },
-        [&] { found.resources = kernel.qps ? request.ask(query::ResourceSummary{device}) : Counters(); },
-        [&] { found.links = device_links(request, device, Rates::not_of_representors); }, read_modes,
-        [&] { found.counters = device_counters(request, device, any_counter); },
-        [&] { retry_failed_tables(request, device); });
+    request.attempt_each([&] { found.node_guid = node_guid(request, device); },
+                         [&] { found.adapter = adapter(request, device); },
+                         [&] { found.resources = kernel.qps ? object_counts(request, device) : Counters(); },
+                         [&] { found.links = device_links(request, device, Rates::not_of_representors); },
+                         read_modes, [&] { found.counters = device_counters(request, device, any_counter); },
+                         [&] { retry_failed_tables(request, device); });
     found.readable = !trouble_with(request, device);
     return found;
 }

@@ -45,7 +45,7 @@ std::vector<rules::MissingDevice> missing_devices(Request& request) {
             request.ask(query::FormerFunction{std::string(past.function_directory.view())});
         const bool physical =
             past.role ? past.role == Role::pf : function.is_physical && !past.name.view().starts_with("smi");
-        if (physical && !has_successor(request, past)) {
+        if (physical && !function.is_given_away && !has_successor(request, past)) {
             const bool exclusive = request.ask(query::System{}).netns_mode == NetnsMode::exclusive;
             missing.push_back({std::string(past.name.view()), exclusive && function.has_driver});
             kept.insert(past.serial);

@@ -31,7 +31,8 @@ struct PhysicalPort {
     }
 
     [[nodiscard]] Sibling as_sibling(std::optional<double> value) const {
-        const auto function = static_cast<unsigned>(device.pci_address ? device.pci_address->back() : 0);
+        const auto function =
+            static_cast<unsigned>(device.pci_address ? device.pci_address->back() - '0' : 0);
         return {value, {function, raw(port.number)}, device.pci_address.has_value()};
     }
 };
@@ -165,7 +166,7 @@ std::map<Guid, std::size_t> slots_by_system_image(const Group& group) {
     std::set<std::pair<Guid, std::string>> slots;
     std::map<Guid, std::size_t> counts;
     for (const PhysicalPort& each : group) {
-        const Guid image = each.device.adapter.device->system_image_guid.value_or(Guid{});
+        const Guid image = each.device.system_image.value_or(Guid{});
         const std::string address = each.device.pci_address.value_or("");
         if (image != Guid{} && slots.emplace(image, address.substr(0, address.rfind('.'))).second) {
             ++counts[image];
@@ -187,8 +188,7 @@ void check_pcie_links(Findings& findings, const Group& group) {
     for (std::size_t at = 0; at < group.size(); ++at) {
         const DeviceFacts& device = group[at].device;
         const PciePath& path = device.path;
-        const std::size_t sharing =
-            std::max<std::size_t>(slots[device.adapter.device->system_image_guid.value_or(Guid{})], 1);
+        const std::size_t sharing = std::max<std::size_t>(slots[device.system_image.value_or(Guid{})], 1);
         const double needed = data_rate(group[at].port) / static_cast<double>(sharing);
         const double capacity = capacity_of(group[at]).value_or(needed);
         if (path.slowest && (capacity < needed || (usual[at] && path.is_degraded)) &&
@@ -247,8 +247,14 @@ void check_expectations(Findings& findings, const std::vector<Group>& groups, co
 void check_device(Findings& findings, const DeviceFacts& device) {
     const std::string& name = device.adapter.device->name;
     if (device.trouble) {
-        findings.push_back(
-            {Severity::critical, name, std::nullopt, "unreadable", *device.trouble, "readable"});
+        const bool is_idle_function =
+            device.adapter.ports == 0U && device.adapter.role && device.adapter.role != Role::pf;
+        findings.push_back({is_idle_function ? Severity::note : Severity::critical, name, std::nullopt,
+                            "unreadable", *device.trouble, "readable"});
+    }
+    for (Finding& finding : rise_findings(device.counters, std::nullopt)) {
+        finding.device = name;
+        findings.push_back(std::move(finding));
     }
     for (const PortFacts& port : device.ports) {
         // What a port without a cable counts is noise.
@@ -312,14 +318,6 @@ Status status_of(const NodeFacts& node, const std::vector<Finding>& findings) {
         return std::ranges::any_of(device.ports, is_in_use);
     });
     return has_judged ? Status::ok : Status::unknown;
-}
-
-std::vector<std::string> check_names() {
-    std::vector<std::string> names = pma_check_names();
-    names.insert(names.end(), {"link_down", "no_subnet_manager", "unreadable", "device_missing",
-                               "expected_ports", "link_rate", "link_flaps", "firmware", "saturated",
-                               "no_counters", "no_driver", "pcie_link", "mtu"});
-    return names;
 }
 
 }  // namespace rdmafs::rules

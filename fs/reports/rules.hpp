@@ -27,9 +27,11 @@ struct PortFacts {
 struct DeviceFacts {
     Adapter adapter;
     std::optional<std::string> pci_address;
+    std::optional<Guid> system_image;
     PciePath path;
     std::optional<std::string> trouble;  // why it is unreadable
     std::vector<PortFacts> ports;        // without representors
+    std::vector<CounterFacts> counters;  // of the device as a whole
 };
 
 struct MissingDevice {
@@ -51,8 +53,5 @@ Status status_of(const NodeFacts& node, const std::vector<Finding>& findings);
 
 // Whether a check looks at this counter.
 bool is_judged(std::string_view name, const drivers::Meaning& meaning);
-
-// With the PMA's counters, but without the drivers' own.
-std::vector<std::string> check_names();
 
 }  // namespace rdmafs::rules

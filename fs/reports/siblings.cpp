@@ -46,7 +46,10 @@ std::vector<std::optional<double>> odd_ones(std::span<const Sibling> group, Odd 
         const Comparison alike = compare(by_position[each.position], *each.value, odd);
         const bool of_two =
             odd == Odd::lower_even_of_two && all.all == 2 && alike.against == 1 && each.has_own_slot;
-        if (of_two || (2 * all.against > all.all && (alike.all == 1 || 2 * alike.against > alike.all - 1))) {
+        // One other card's second port is no sign that this one's was meant to have a cable.
+        const bool may_be_spare = odd == Odd::lower && each.position > std::pair(0U, 1U) && alike.against < 2;
+        if (of_two || (!may_be_spare && 2 * all.against > all.all &&
+                       (alike.all == 1 || 2 * alike.against > alike.all - 1))) {
             usual.back() = alike.against > 0 ? alike.usual : all.usual;
         }
     }

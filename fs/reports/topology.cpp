@@ -31,6 +31,9 @@ GpuPath path_between(const PciPlace& adapter, std::optional<std::uint64_t> numa_
 
 void add_nearest_gpus(Request& request, Topology& row, const PciPlace& place) {
     for (const query::PciFunctions::Gpu& gpu : request.ask(query::PciFunctions{}).gpus) {
+        if (place.host_bridge != gpu.place.host_bridge && !(row.numa_node && gpu.numa_node)) {
+            continue;  // it may be on either socket
+        }
         const GpuPath path = path_between(place, row.numa_node, gpu);
         if (!row.gpu_path || path < *row.gpu_path) {
             row.gpu_path = path;

@@ -27,7 +27,7 @@ void set_counter_mode(Request& request, const Location& location, std::string_vi
     if (mask != AutoMask::off) {
         constexpr const char* caveat =
             ": auto mode binds only user QPs that are created from now on, and the kernel accepts it even "
-            "from a driver that never binds (all but mlx5); then qp_counters/ stays empty";
+            "from a driver that never binds; then qp_counters/ stays empty";
         request.context.history.log(LogLevel::notice, device_at(request, location).name + caveat);
     }
 }

@@ -16,7 +16,7 @@ Entry cm_table();
 Entry status_file();
 Entry event_logs();
 Entry metrics_directory();
-Entry ethernet_metrics_directory();
+Entries optional_metrics_directories();
 Entry incomplete_table(text::Format format);
 // In a device's directory these show its rows alone.
 Entries resource_tables(text::Format format);

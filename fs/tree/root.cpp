@@ -53,7 +53,6 @@ Declaration root_directory() {
                               joined(resource_tables(text::Format::json), report_tables(text::Format::json)),
                               {incomplete_table(text::Format::json)}))),
             metrics_directory(),
-            ethernet_metrics_directory(),
             named("system", directory({
                                 attribute("netns_mode", system, &SystemSettings::netns_mode, text::name),
                                 attribute("copy_on_fork", system, &SystemSettings::copy_on_fork, text::name),
@@ -65,7 +64,7 @@ Declaration root_directory() {
             hidden(run_class_directory, links_to_devices(std::string("/proc/") + run_tree_directory)),
             sysfs_copy(),
         },
-        report_tables(text::Format::aligned)));
+        joined(report_tables(text::Format::aligned), optional_metrics_directories())));
 }
 
 }  // namespace

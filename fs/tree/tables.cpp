@@ -2,11 +2,13 @@
 #include "formatters/path_tables.hpp"
 #include "formatters/prometheus.hpp"
 #include "formatters/report_tables.hpp"
+#include "formatters/usage_tables.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/counters.hpp"
 #include "fs/reports/ethernet.hpp"
 #include "fs/reports/health.hpp"
 #include "fs/reports/inventory.hpp"
+#include "fs/reports/jobs.hpp"
 #include "fs/reports/links.hpp"
 #include "fs/reports/metrics.hpp"
 #include "fs/reports/topology.hpp"
@@ -75,14 +77,14 @@ Formatter frmr_pools(Request& request, const Location& location) {
     };
 }
 
-Formatter processes(Request& request, const Location& /*location*/) {
-    const std::vector<DeviceHoldings> holdings = report::holdings(request);
+Formatter peers(Request& request, const Location& /*location*/) {
+    const Inventory<CmId> found = report::inventory<CmId>(request, std::nullopt);
     std::set<ThreadId> threads;
-    for (const DeviceHoldings& on : holdings) {
-        on.each_kind([&](auto objects) { report::add_owners(threads, objects); });
+    for (const DeviceObjects<CmId>& on : found) {
+        report::add_owners(threads, on.objects);
     }
-    const Processes& owners = report::processes(request, std::move(threads), ProcessDetail::name_and_cgroup);
-    return [holdings, &owners](Format format) { return text::process_table(format, holdings, owners); };
+    const Processes& owners = report::processes(request, std::move(threads), ProcessDetail::job);
+    return [found, &owners](Format format) { return text::peer_table(format, found, owners); };
 }
 
 Table health() {
@@ -133,11 +135,17 @@ Entry metrics_directory() {
     return named("metrics", directory({table_file(Format::aligned, {gather, "metrics/rdma.prom", true})}));
 }
 
-// A directory of its own, because node_exporter takes every file of the directories that it is given.
-Entry ethernet_metrics_directory() {
-    Table table = table_of("metrics-ethernet/ethernet.prom", report::ethernet, text::ethernet_metrics);
-    table.judges_devices = true;
-    return named("metrics-ethernet", directory({table_file(Format::aligned, table)}));
+// A directory for each, because node_exporter takes every file of the directories that it is given.
+Entries optional_metrics_directories() {
+    const auto directory_for = [](Table table, Condition exists = {}) {
+        table.judges_devices = true;
+        return named(std::string(parent_path(table.path)), directory({table_file(Format::aligned, table)}),
+                     std::move(exists));
+    };
+    return {
+        directory_for(table_of("metrics-ethernet/ethernet.prom", report::ethernet, text::ethernet_metrics)),
+        directory_for(table_of("metrics-jobs/jobs.prom", report::jobs, text::job_metrics),
+                      kernel_has(&Features::qps))};
 }
 
 Entry incomplete_table(Format format) {
@@ -173,7 +181,10 @@ Entries report_tables(Format format) {
         table_file(format, table_of("counters", report::counters, text::counters_table)),
         table_file(format, table_of("traffic", report::traffic, text::traffic_table)),
         table_file(format, table_of("errors", report::errors, text::errors_table)),
-        table_file(format, {processes, "processes"}, kernel_has(&Features::qps)),
+        table_file(format, table_of("processes", report::holdings, text::process_table),
+                   kernel_has(&Features::qps)),
+        table_file(format, table_of("jobs", report::jobs, text::job_table), kernel_has(&Features::qps)),
+        table_file(format, {peers, "peers"}, kernel_has(CmId::kind.served_if)),
         table_file(format, events()),
     };
 }

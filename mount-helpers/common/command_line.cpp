@@ -29,6 +29,8 @@ Options, after -o or in /etc/fstab:
   window=TIME     how far back a rise of an error counter counts (10m)
   include=GLOB    show only these devices; may be repeated
   exclude=GLOB    never query these devices; may be repeated
+  cgroup=PATH     show only what this cgroup owns, read-only
+  netns=PATH      show the devices of this network namespace
   sysfs=DIR       where sysfs is mounted (/sys)
   strict          fail a table that lacks a device's rows
   show_owners     name processes even where /proc has hidepid

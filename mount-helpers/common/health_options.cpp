@@ -6,7 +6,8 @@
 #include <charconv>
 
 #include "formatters/parse.hpp"
-#include "fs/reports/rules.hpp"
+#include "fs/drivers/drivers.hpp"
+#include "fs/reports/check_names.hpp"
 #include "mount-helpers/common/usage_error.hpp"
 
 namespace rdmafs {
@@ -47,19 +48,21 @@ Exemption parse_exemption(std::string_view value) {
     if (at != std::string_view::npos) {
         exemption.device = text::trimmed(value.substr(at + 1));
     }
-    if (exemption.check.empty() || exemption.device == "") {
+    if (exemption.check.empty() || exemption.device == "" ||
+        exemption.device.value_or("").find('/') != std::string::npos) {
         throw UsageError(
-            fmt::format("ignore={} is incomplete; write ignore=CHECK or ignore=CHECK@DEVICE", value));
+            fmt::format("ignore={} is malformed; write ignore=CHECK or ignore=CHECK@DEVICE", value));
     }
-    // No list has every driver's counters, so a glob or an error's name passes.
+    // A glob passes, since it may be meant for a counter that only some driver has.
     const std::vector<std::string> checks = rules::check_names();
     const std::string name = text::lower_case(exemption.check);
-    const auto is_error = [](std::string_view counter) {
-        return drivers::meaning_of(drivers::find({}, {}), CounterSource::driver, counter).error.has_value();
+    const auto has_threshold = [](std::string_view counter) {
+        return drivers::meaning_of(drivers::find({}, {}), CounterSource::driver, counter).symptom !=
+               drivers::Symptom::none;
     };
     if (name.find_first_of("*?[") == std::string::npos && std::ranges::count(checks, name) == 0) {
         const auto nearest = text::nearest(name, checks);
-        if (!is_error(exemption.check) && !is_error(name)) {
+        if (!has_threshold(exemption.check) && !has_threshold(name)) {
             throw UsageError(
                 fmt::format("ignore={} names no check; {} rdmafs(5)", value,
                             nearest ? fmt::format("did you mean \"{}\"? See", *nearest) : "see"));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "fs/host/cgroups.hpp"
 #include "mount-helpers/common/privileges.hpp"
 #include "netlink/posix/error.hpp"
 
@@ -14,7 +15,12 @@ namespace {
 
 Host chosen_host(const MountOptions& options) {
     if (!options.demo) {
-        return kernel_host(options.sysfs);
+        Host kernel = kernel_host(options.sysfs);
+        return options.network_namespace ? in_network_namespace(std::move(kernel), *options.network_namespace)
+                                         : kernel;
+    }
+    if (options.network_namespace) {
+        throw UsageError("netns= is for this machine's namespaces; leave it out with --demo");
     }
     return options.demo->empty() ? demo_host() : saved_host(*options.demo, audience_of(options));
 }
@@ -55,7 +61,18 @@ Audience audience_of(const MountOptions& options) {
 Host open_host(const MountOptions& options) {
     Host host = chosen_host(options);
     warn_of_idle_globs(host, options.settings);
+    static_cast<void>(
+        settings_for(options, host));  // so that a bad cgroup is refused before anything is mounted
     return host;
+}
+
+Settings settings_for(const MountOptions& options, const Host& host) {
+    Settings settings = options.settings;
+    settings.description = options.describe();
+    if (settings.cgroup) {
+        settings.cgroup = find_cgroup(*host.cgroups, *settings.cgroup);
+    }
+    return settings;
 }
 
 }  // namespace rdmafs

@@ -11,4 +11,6 @@ Audience audience_of(const MountOptions& options);
 // The kernel, the demo or a saved tree. Its warnings tell of globs that look like slips.
 Host open_host(const MountOptions& options);
 
+Settings settings_for(const MountOptions& options, const Host& host);
+
 }  // namespace rdmafs

@@ -53,7 +53,7 @@ constexpr auto own_options = std::to_array<Option>({
     {"show_owners", Value::none, [](MountOptions& o, std::string_view) { o.settings.show_owners = true; }},
     {"strict", Value::none, [](MountOptions& o, std::string_view) { o.settings.strict = true; }},
     {"ro", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = true; }},
-    {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = false; }},
+    {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = o.settings.cgroup.has_value(); }},
     {"allow_other", Value::none, [](MountOptions& o, std::string_view) { o.allow_other = true; }},
     {"expect", Value::required,
      [](MountOptions& o, std::string_view value) {
@@ -62,6 +62,12 @@ constexpr auto own_options = std::to_array<Option>({
     {"ignore", Value::required,
      [](MountOptions& o,
         std::string_view value) { o.settings.exemptions.push_back(parse_exemption(value)); }},
+    {"cgroup", Value::required,
+     [](MountOptions& o, std::string_view value) {
+         o.settings.cgroup = value;
+         o.settings.read_only = true;
+     }},
+    {"netns", Value::required, [](MountOptions& o, std::string_view value) { o.network_namespace = value; }},
     {"window", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.window = at_least(100ms, "window", value); }},
 });
@@ -209,17 +215,17 @@ std::string MountOptions::describe() const {
     for (const Exemption& exemption : settings.exemptions) {
         add("ignore", exemption.check + (exemption.device ? '@' + *exemption.device : ""));
     }
+    if (settings.cgroup) {
+        add("cgroup", *settings.cgroup);
+    }
+    if (network_namespace) {
+        add("netns", *network_namespace);
+    }
     if (settings.window != Settings().window) {
         add("window", duration_text(settings.window));
     }
     return list + (settings.show_owners ? ",show_owners" : "") + (allow_other ? ",allow_other" : "") +
            (settings.strict ? ",strict" : "");
-}
-
-Settings MountOptions::described_settings() const {
-    Settings described = settings;
-    described.description = describe();
-    return described;
 }
 
 }  // namespace rdmafs

@@ -13,6 +13,7 @@ struct MountOptions {
     Settings settings;
     std::string sysfs = "/sys";
     std::optional<std::string> demo;  // a saved tree, or empty for the built-in host
+    std::optional<std::string> network_namespace;
     bool allow_other = false;
     std::vector<std::string> selinux_contexts;  // as options for the kernel
 
@@ -23,7 +24,6 @@ struct MountOptions {
 
     // The options in force, as a list that parse() accepts.
     [[nodiscard]] std::string describe() const;
-    [[nodiscard]] Settings described_settings() const;
 };
 
 }  // namespace rdmafs

@@ -50,6 +50,9 @@ void drop_privileges_for(const Environment& environment) {
     if (host.is_this_machine && hides_processes(*host.proc)) {
         wanted.insert(CAP_SYS_PTRACE);
     }
+    if (host.in_other_namespace) {
+        wanted.insert({CAP_SYS_ADMIN, CAP_SYS_PTRACE});
+    }
     if (!host.live) {
         wanted.insert(CAP_DAC_READ_SEARCH);
     }

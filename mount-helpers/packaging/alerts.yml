@@ -42,7 +42,9 @@ groups:
             has slowed to {{ $value | humanize }}B/s
 
       - alert: RdmaErrorsRising
-        expr: max without (check, severity) (rdma_health_finding{counter!="", severity!="note"})
+        expr: >
+          max without (check, severity) (rdma_health_finding{counter!="", severity!="note"})
+          unless on (instance, device) rdma_device_info{role=~"vf|sf|smi|software"}
         labels:
           severity: warning
         annotations:
@@ -50,7 +52,9 @@ groups:
 
       # A program's own bug raises these too, so this is for whoever looks into a failed job.
       - alert: RdmaFatalErrors
-        expr: rdma_error_rise{kind="fatal"} > 0
+        expr: >
+          rdma_error_rise{kind="fatal"} > 0
+          unless on (instance, device) rdma_device_info{role=~"vf|sf|smi|software"}
         labels:
           severity: info
         annotations:
@@ -63,7 +67,7 @@ groups:
           unless on (instance, device) rdma_device_info{role=~"vf|sf|smi|software"}
         for: 5m
         labels:
-          severity: warning
+          severity: info
         annotations:
           summary: >-
             {{ $labels.counter }} on {{ $labels.device }} of {{ $labels.instance }}
@@ -71,7 +75,7 @@ groups:
 
       - alert: RdmaDeviceUnreadable
         expr: >
-          rdma_device_readable == 0
+          (rdma_device_readable == 0 or max without (check, severity) (rdma_health_finding{check="unreadable"}))
           unless on (instance, device) rdma_device_info{role=~"vf|sf|smi|software"}
           unless on (instance, device) rdma_health_finding{check="unreadable", severity="note"}
         for: 5m

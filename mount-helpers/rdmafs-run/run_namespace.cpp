@@ -137,7 +137,7 @@ bool apparmor_restricts_user_namespaces() {
 }
 
 // Without a host, the tree is the one at the invocation's mount point.
-void build_namespace(const RunInvocation& invocation, std::optional<Host> host) {
+void build_namespace(const RunInvocation& invocation, const std::optional<Host>& host) {
     const MountOptions& options = invocation.options;
     const std::vector<std::string> directories = fuse::proc_directories();
     const auto serve_proc = [&](UniqueFd connection) {
@@ -145,7 +145,7 @@ void build_namespace(const RunInvocation& invocation, std::optional<Host> host) 
         fuse::serve_proc_overlay(std::move(connection), directories);
     };
     const auto serve_tree = [&](const UniqueFd& connection) {
-        Environment environment{std::move(host).value_or(Host()), options.described_settings()};
+        Environment environment{*host, settings_for(options, *host)};
         History history;
         keep(connection, environment, history, {[] {}});
     };
@@ -194,7 +194,7 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
         if (!privileged) {
             enter_user_namespace();
         }
-        build_namespace(invocation, std::move(host));
+        build_namespace(invocation, host);
     } catch (const Error& error) {
         if (privileged || (error.code() != EPERM && error.code() != EACCES) ||
             !apparmor_restricts_user_namespaces()) {

@@ -57,8 +57,8 @@ std::string announcement(const Host& host, const std::string& path) {
 // A mount, from the moment it is made until the keeper lets go of it.
 class Mount {
 public:
-    Mount(const Invocation& invocation, std::string path, Host host)
-        : environment_{std::move(host), invocation.options.described_settings()},
+    Mount(const Invocation& invocation, std::string path, const Host& host)
+        : environment_{host, settings_for(invocation.options, host)},
           path_(std::move(path)),
           connection_(
               fuse::mount(path_, libfuse_options(invocation), cure_for_refusal(invocation.options, path_))),
@@ -148,7 +148,7 @@ int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_hos
     }
     const std::string path = invocation.check_only ? canonical_directory(invocation.mount_point)
                                                    : claim_mount_point(invocation.mount_point);
-    Host host = opened ? std::move(*opened) : open_its_host(invocation.options);
+    const Host host = opened ? std::move(*opened) : open_its_host(invocation.options);
     if (invocation.check_only) {
         return EXIT_SUCCESS;
     }
@@ -158,7 +158,7 @@ int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_hos
     }
 
     block_stop_signals();  // from here on there is a mount to take down
-    Mount mount(invocation, path, std::move(host));
+    Mount mount(invocation, path, host);
     try {
         if (invocation.foreground) {
             return serve_in_foreground(mount);

@@ -18,13 +18,19 @@ set(parsers
   formatters/parse.cpp
   formatters/resource_tables.cpp
   formatters/table.cpp
+  fs/drivers/catalogue.cpp
+  fs/drivers/drivers.cpp
+  fs/drivers/guess.cpp
+  fs/drivers/name_table.cpp
   fs/host/demo/demo.cpp
   fs/host/demo/model.cpp
   fs/host/demo/nldev.cpp
   fs/host/demo/socket.cpp
   fs/host/demo/statistics.cpp
+  fs/queries/settings.cpp
   mount-helpers/common/command_line.cpp
   mount-helpers/common/durations.cpp
+  mount-helpers/common/health_options.cpp
   mount-helpers/common/options.cpp
 )
 get_target_property(netlink rdmafs-netlink SOURCES)

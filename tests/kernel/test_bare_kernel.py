@@ -55,7 +55,8 @@ def test_the_rdma_stack_can_be_unloaded_and_loaded_again_under_a_mount(bare_kern
     rig.load_adapters()
     with mounted("-o", f"ttl=0,watch={watch}") as tree:
         assert tree.list("devices") == rig.ADAPTERS
-        run("rmmod", "labhca", "ib_uverbs")
+        run("rmmod", "labhca")
+        attempt("rmmod", "ib_uverbs")  # only some kernels load it for labhca
         # A poll holds the module for as long as it takes.
         wait_for(lambda: attempt("rmmod", "ib_core").returncode == 0, "ib_core to be let go")
         assert tree.list("devices") == tree.table("links") == tree.cm() == tree.table("resources/qp") == []

@@ -95,13 +95,22 @@ UP, SLOW, UNCABLED = infiniband(), infiniband("100 Gb/sec (4X EDR)"), infiniband
         ([[UP, SLOW]] * 4, []),
         ([[UP], [UP], [SLOW], [SLOW]], []),
         ([[UP], [UP], [UNCABLED]], ["warning hca2 link_down"]),
-        ([[UP, UP], [UP, UNCABLED]], ["warning hca3 link_down"]),
+        ([[UP, UP], [UP, UNCABLED]], []),
+        ([[UP, UP], [UP, UP], [UP, UNCABLED]], ["warning hca5 link_down"]),
         ([[UP], [SLOW]], ["warning hca1 link_rate"]),
     ],
 )
 def test_only_the_odd_one_out_is_a_finding(host, saved, layout, expected):
     cards(host, *layout)
     assert findings(saved(host.root)) == expected
+
+
+def test_what_a_port_counted_before_it_first_came_up_is_no_finding(host, saved):
+    cards(host, [UP], [UNCABLED])
+    tree = saved(host.root)
+    for files in ({}, {"counters/link_downed": 3, "counters/symbol_error": 500}, {"state": "4: ACTIVE"}, {}):
+        host.change("hca1", files)
+        assert findings(tree) == []
 
 
 def test_idle_functions_are_no_finding(host, saved):
@@ -172,6 +181,8 @@ def test_ignore_makes_a_note(h100, host, option, verdict):
             for value in ("0", "-1", "8x", "x400", "8x0", "8xnan", "1.5", "8x4x4")
         ),
         ("ignore=link_dwon", "link_down"),
+        ("ignore=symbol_errors", "symbol_error"),
+        ("ignore=link_down@mlx5_0/1", "CHECK@DEVICE"),
         ("ignore=@mlx5_0", "CHECK@DEVICE"),
         ("window=0", "too short"),
     ],

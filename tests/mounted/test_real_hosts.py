@@ -197,3 +197,16 @@ def test_the_37_errors_of_a_working_h100_node_have_their_kinds(host, saved):
         "port_rcv_switch_relay_errors drop": 9,
         "roce_adp_retrans retry": 9,
     }
+
+
+def test_a_multiport_switch_has_two_uplinks_and_its_transport_counters_are_judged(host, saved):
+    function, names = host.function(), {"rep0": "pf0vf0", "eth0": "p0", "eth1": "p1", "rep1": "pf1vf0"}
+    for name, port_name in names.items():
+        host.interface(function, name, phys_port_name=port_name)
+    ports = [roce(counters=NO_ERRORS, **{"gid_attrs/ndevs/0": name}) for name in names]
+    host.device(function, "mlx5_0", *ports, **{"hw_counters/local_ack_timeout_err": 0})
+    tree = saved(host.root)
+    assert columns(tree.table("links"), "ROLE") == ["representor", "pf", "pf", "representor"]
+    assert tree.value("status") == "ok"
+    host.put("class/infiniband/mlx5_0", {"hw_counters/local_ack_timeout_err": 9000})
+    assert columns(tree.table("health"), "PORT CHECK") == ["- local_ack_timeout_err"]

@@ -38,7 +38,11 @@ COMMANDS = [line for line in (RELEASE / "commands.txt").read_text().splitlines()
 # {"PATH: RECORDED LINE": "why that was wrong"}.
 MADE_UP_RATE = "a port that is down has no rate"
 DOWN_PORT = "mthca0 2 DOWN POLLING 10 InfiniBand ib1 0 0002:c902:0040:1002 0000:18:00.0 0"
+KERNEL_QP = "irdma0 1 9 73 RC RTS 279 153 MIGRATED - - [nvmet_rdma] - -"
 CORRECTIONS = {
+    f"{path}: {KERNEL_QP}": "the kernel gives such a QP to rdma_cm"
+    for path in ("resources/qp", "json/qp.json", "devices/irdma0/resources/qp")
+} | {
     f"links: {DOWN_PORT}": MADE_UP_RATE,
     f"json/links.json: {DOWN_PORT}": MADE_UP_RATE,
     'metrics/rdma.prom: rdma_port_rate_bytes_per_second{device="mthca0",port="2"} 1250000000': MADE_UP_RATE,

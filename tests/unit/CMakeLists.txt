@@ -12,6 +12,7 @@ add_executable(unit-tests
   formatting_test.cpp
   health_test.cpp
   history_test.cpp
+  jobs_test.cpp
   kernels_test.cpp
   limits_test.cpp
   options_test.cpp

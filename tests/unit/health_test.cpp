@@ -99,7 +99,9 @@ TEST_CASE_METHOD(JudgedPort, "a job that is killed or has a bug changes nothing,
     kill_job();
     health(3min);
     kill_job();
-    CHECK(health(3min) == Strings{"warning req_transport_retries_exceeded +3000/362s <=0/362s"});
+    CHECK(health(3min) == Strings{"note req_transport_retries_exceeded +3000/362s <=0/362s"});
+    set("counters/symbol_error", 4);
+    CHECK(health() == Strings{"warning req_transport_retries_exceeded +3000/362s <=0/362s"});
     CHECK(health(11min).empty());
     port.statistics[0].base += 100;
     CHECK(health() == Strings{"warning local_ack_timeout_err +100/60s <=60/60s"});

@@ -142,7 +142,7 @@ void connect(Device& device, const Connection& connection) {
                   .send_psn = connection.qpn * 31 % 0xffffff,
                   .receive_psn = connection.qpn * 17 % 0xffffff,
                   .pd = connection.pd,
-                  .owner = connection.owner});
+                  .owner = connection.owner.thread ? connection.owner : Owner{.kernel_module = "rdma_cm"}});
     device.add(CmId{{next_cm_id(device), connection.owner},
                     PortNumber{1},
                     Qpn{connection.qpn},

@@ -170,8 +170,12 @@ std::shared_ptr<MemoryTree> demo_sysfs(const std::shared_ptr<sim::Kernel>& kerne
 std::shared_ptr<MemoryTree> demo_proc() {
     auto proc = std::make_shared<MemoryTree>();
     const auto add = [&](ThreadId thread, ThreadId leader, const char* name, const char* cgroup) {
+        const bool trains = leader == sim::demo_trainer;
         proc->add_line(fmt::format("{}/status", raw(thread)),
-                       fmt::format("Name:\t{}\nTgid:\t{}", name, raw(leader)));
+                       fmt::format("Name:\t{}\nTgid:\t{}\nUid:\t{}\nVmPin:\t{} kB", name, raw(leader),
+                                   trains ? 1001 : 1000, trains ? 8388608 : 4));
+        proc->add_line(fmt::format("{}/limits", raw(thread)),
+                       fmt::format("Max locked memory {}", trains ? "9663676416" : "unlimited"));
         proc->add_line(fmt::format("{}/comm", raw(thread)), name);
         proc->add_line(fmt::format("{}/cgroup", raw(thread)), fmt::format("0::{}", cgroup));
     };
@@ -180,6 +184,15 @@ std::shared_ptr<MemoryTree> demo_proc() {
     add(sim::demo_trainer_thread, sim::demo_trainer, "net-proxy", "/slurm/job_8841");
     proc->add_line("self/mounts", "proc /proc proc rw 0 0");
     return proc;
+}
+
+std::shared_ptr<MemoryTree> demo_cgroups() {
+    auto sysfs = std::make_shared<MemoryTree>();
+    sysfs->add_line("fs/cgroup/cgroup.controllers", "rdma");
+    sysfs->add_line("fs/cgroup/user.slice/cgroup.procs", std::to_string(raw(sim::demo_rping)));
+    sysfs->add_line("fs/cgroup/slurm/job_8841/rdma.current", "mlx5_0 hca_handle=1 hca_object=6");
+    sysfs->add_line("fs/cgroup/slurm/job_8841/rdma.max", "mlx5_0 hca_handle=max hca_object=2000");
+    return sysfs;
 }
 
 std::vector<Event> demo_events(const sim::Kernel& kernel) {
@@ -205,6 +218,7 @@ Host demo_host(const std::shared_ptr<sim::Kernel>& kernel) {
                            const std::function<void()>&) { return sim::demo_ethernet(interface); },
             .sysfs = demo_sysfs(kernel),
             .proc = demo_proc(),
+            .cgroups = demo_cgroups(),
             .past_events = demo_events(*kernel)};
 }
 

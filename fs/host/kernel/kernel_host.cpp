@@ -5,6 +5,7 @@
 
 #include "fs/host/directory_tree.hpp"
 #include "fs/host/host.hpp"
+#include "fs/host/kernel/network_namespace.hpp"
 #include "netlink/posix/error.hpp"
 #include "netlink/session.hpp"
 
@@ -82,9 +83,27 @@ Host kernel_host(const std::string& sysfs_root) {
             },
         .sysfs = std::make_shared<DirectoryTree>(root, std::string(infiniband_class)),
         .proc = std::make_shared<DirectoryTree>("/proc"),
+        .cgroups = std::make_shared<DirectoryTree>(root),
         .sysfs_mount = root,
         .warnings = warnings,
     };
+}
+
+Host in_network_namespace(Host kernel, const std::string& path) {
+    const NetworkNamespace other(path);
+    const auto inside = [other](auto function) {
+        return [other, function](const auto&... arguments) {
+            decltype(function(arguments...)) result;
+            other.visit([&] { result = function(arguments...); });
+            return result;
+        };
+    };
+    kernel.in_other_namespace = true;
+    kernel.rdma = inside(kernel.rdma);
+    kernel.interfaces = inside(kernel.interfaces);
+    kernel.ethernet = inside(kernel.ethernet);
+    kernel.sysfs = other.mount_sysfs();
+    return kernel;
 }
 
 }  // namespace rdmafs

@@ -82,6 +82,7 @@ Host saved_host(const std::string& directory, Audience audience) {
                 .ethernet = [](const std::string&, const std::function<void()>&) { return EthernetState(); },
                 .sysfs = tree,
                 .proc = std::make_shared<MemoryTree>(),
+                .cgroups = std::make_shared<MemoryTree>(),
                 .class_directory = place,
                 .warnings = warnings};
     }

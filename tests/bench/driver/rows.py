@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 
-from . import counter_rows, fuse_rows, health_rows, resource_rows
+from . import counter_rows, fuse_rows, health_rows, job_rows, resource_rows
 from .harness import MeasurementError
 from .results import Result
 
@@ -19,6 +19,7 @@ IN_GUEST: dict[str, Row] = {
     "qp-10k": resource_rows.cold_qp,
     "creation": resource_rows.creation,
     "cm-readers": resource_rows.cm_readers,
+    "jobs": job_rows.jobs,
     "counters": counter_rows.cold_counters,
     "counter-readers": counter_rows.counter_readers,
     "agents": counter_rows.agents,
@@ -34,6 +35,7 @@ ON_HOST: dict[str, Row] = {
     "latency": fuse_rows.latency,
     "crowd": fuse_rows.crowd,
     "file-sweep": fuse_rows.file_sweep,
+    "peers": job_rows.peers,
     "memory": fuse_rows.large_tables,
 }
 

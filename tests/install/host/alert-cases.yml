@@ -118,7 +118,7 @@ tests:
       - eval_time: 6m
         alertname: RdmaCounterSaturated
         exp_alerts:
-          - exp_labels: {severity: warning, instance: n1, device: mlx5_0, port: "1", counter: link_downed}
+          - exp_labels: {severity: info, instance: n1, device: mlx5_0, port: "1", counter: link_downed}
             exp_annotations:
               summary: link_downed on mlx5_0 of n1 is stuck at its maximum and hides new errors until it is reset
       - {eval_time: 11m, alertname: RdmaCounterSaturated}

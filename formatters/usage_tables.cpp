@@ -1,0 +1,147 @@
+#include "formatters/usage_tables.hpp"
+
+#include "formatters/addresses.hpp"
+#include "formatters/exposition.hpp"
+#include "formatters/usage.hpp"
+
+namespace rdmafs::text {
+namespace {
+
+Cell limit_cell(std::optional<std::uint64_t> limit) {
+    return limit == unlimited ? Cell("unlimited") : Cell(limit);
+}
+
+std::optional<std::uint64_t> if_limited(std::optional<std::uint64_t> limit) {
+    return limit == unlimited ? std::nullopt : limit;
+}
+
+template <auto Field>
+constexpr auto of_owner = [](const auto& row) { return of_process(*row.owner, *row.processes, Field); };
+constexpr auto name_of_owner = [](const auto& row) { return owner_name(*row.owner, *row.processes); };
+constexpr auto job_of_owner = [](const auto& row) { return owner_job(*row.owner, *row.processes); };
+
+Cell memlock_of(const Usage& row) {
+    const Process* process = process_of(*row.owner, *row.processes);
+    return process != nullptr ? limit_cell(process->memlock_bytes) : Cell();
+}
+
+struct Peer {
+    const Device* device = nullptr;
+    std::optional<PortNumber> port;
+    AddressBytes address{};
+    const Owner* owner = nullptr;
+    const Processes* processes = nullptr;
+    std::uint64_t connections = 0;
+};
+
+}  // namespace
+
+std::string process_table(Format format, const Holdings& holdings) {
+    const Columns<Usage> columns{
+        {"PID", of_owner<&Process::pid>},
+        {"COMM", name_of_owner},
+        {"DEV", device_name},
+        {"QPS", member<&Usage::qps>},
+        {"CQS", member<&Usage::cqs>},
+        {"MRS", member<&Usage::mrs>},
+        {"MR_BYTES", member<&Usage::mr_bytes>},
+        {"CM_IDS", member<&Usage::cm_ids>},
+        {"CGROUP", of_owner<&Process::cgroup>},
+        {"JOB", job_of_owner},
+        {"QPS_IN_ERROR", member<&Usage::qps_in_error>},
+        {"PINNED_BYTES", of_owner<&Process::pinned_bytes>},
+        {"MEMLOCK_BYTES", memlock_of},
+        {"UID", of_owner<&Process::uid>},
+    };
+    return render(format, columns, usage_by_process(holdings));
+}
+
+std::string job_table(Format format, const JobHoldings& jobs) {
+    const Columns<JobUsage> columns{
+        {"JOB", member<&JobUsage::name>},
+        {"DEV", device_name},
+        {"PROCESSES", member<&JobUsage::processes>},
+        {"QPS", member<&JobUsage::qps>},
+        {"QPS_IN_ERROR", member<&JobUsage::qps_in_error>},
+        {"MRS", member<&JobUsage::mrs>},
+        {"MR_BYTES", member<&JobUsage::mr_bytes>},
+        {"CM_IDS", member<&JobUsage::cm_ids>},
+        {"RX_BYTES", [](const JobUsage& row) -> Cell { return row.traffic.received_bytes; }},
+        {"TX_BYTES", [](const JobUsage& row) -> Cell { return row.traffic.sent_bytes; }},
+        {"RETRIES", [](const JobUsage& row) -> Cell { return row.traffic.retries; }},
+        {"CGROUP", member<&JobUsage::cgroup>},
+        {"UID", member<&JobUsage::uid>},
+        {"HCA_HANDLES", [](const JobUsage& row) -> Cell { return row.charge.handles; }},
+        {"MAX_HCA_HANDLES", [](const JobUsage& row) { return limit_cell(row.charge.max_handles); }},
+        {"HCA_OBJECTS", [](const JobUsage& row) -> Cell { return row.charge.objects; }},
+        {"MAX_HCA_OBJECTS", [](const JobUsage& row) { return limit_cell(row.charge.max_objects); }},
+        {"PINNED_BYTES", member<&JobUsage::pinned_bytes>},
+        {"MEMLOCK_PERCENT", member<&JobUsage::memlock_percent>},
+    };
+    return render(format, columns, usage_by_job(jobs));
+}
+
+// Prometheus has a label `job` of its own. Two users' services can have one name, but not one cgroup.
+std::string job_metrics(Format /*format*/, const JobHoldings& jobs) {
+    Exposition out;
+    for (const JobUsage& job : usage_by_job(jobs)) {
+        const Labels labels = Labels(*job.device).with("rdma_job", job.name).with("cgroup", job.cgroup);
+        out.add({"rdma_job_processes", "Processes that use the device."}, labels, job.processes);
+        out.add({"rdma_job_qps", "Queue pairs."}, labels, job.qps);
+        out.add({"rdma_job_qps_in_error", "Queue pairs in an error state."}, labels, job.qps_in_error);
+        out.add({"rdma_job_mrs", "Memory regions."}, labels, job.mrs);
+        out.add({"rdma_job_mr_bytes", "The regions' lengths, added up."}, labels, job.mr_bytes);
+        out.add({"rdma_job_cm_ids", "Ids of the connection manager."}, labels, job.cm_ids);
+        out.add({"rdma_job_receive_bytes_total", "Bytes received."}, labels, job.traffic.received_bytes);
+        out.add({"rdma_job_transmit_bytes_total", "Bytes sent."}, labels, job.traffic.sent_bytes);
+        out.add({"rdma_job_retries_total", "Errors from which the transport recovered."}, labels,
+                job.traffic.retries);
+        out.add({"rdma_job_hca_handles", "Handles charged to the cgroup."}, labels, job.charge.handles);
+        out.add({"rdma_job_max_hca_handles", "The cgroup's limit on handles."}, labels,
+                if_limited(job.charge.max_handles));
+        out.add({"rdma_job_hca_objects", "Objects charged to the cgroup."}, labels, job.charge.objects);
+        out.add({"rdma_job_max_hca_objects", "The cgroup's limit on objects."}, labels,
+                if_limited(job.charge.max_objects));
+        out.add({"rdma_job_pinned_bytes", "What these processes have pinned, on any device."}, labels,
+                job.pinned_bytes);
+        out.add({"rdma_job_memlock_used_percent", "Of the process that is nearest to its limit."}, labels,
+                job.memlock_percent);
+    }
+    return out.finish();
+}
+
+std::string peer_table(Format format, const Inventory<CmId>& connections, const Processes& processes) {
+    std::map<std::tuple<DeviceIndex, std::optional<PortNumber>, AddressBytes, std::string_view, ProcessId>,
+             Peer>
+        peers;
+    for (const auto& [device, ids] : connections) {
+        for (const CmId& id : ids) {
+            if (id.state != CmState::connect || id.destination.family == SocketAddress::Family::none) {
+                continue;
+            }
+            const Process* process = process_of(id.owner, processes);
+            const AddressBytes address = as_ipv6(id.destination);
+            ++peers
+                  .try_emplace({device->index, id.port, address, id.owner.kernel_module,
+                                process != nullptr ? process->pid : ProcessId{~0U}},
+                               Peer{device, id.port, address, &id.owner, &processes})
+                  .first->second.connections;
+        }
+    }
+    const Columns<Peer> columns{
+        {"DEV", device_name},
+        {"PORT", member<&Peer::port>},
+        {"PEER", [](const Peer& row) -> Cell { return ip_address(row.address); }},
+        {"CONNECTIONS", member<&Peer::connections>},
+        {"PID", of_owner<&Process::pid>},
+        {"COMM", name_of_owner},
+        {"JOB", job_of_owner},
+    };
+    Table table(format, columns);
+    for (const auto& [key, peer] : peers) {
+        table.add(peer);
+    }
+    return table.finish();
+}
+
+}  // namespace rdmafs::text

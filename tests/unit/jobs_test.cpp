@@ -1,0 +1,62 @@
+#include "formatters/job_names.hpp"
+#include "fs/history/job_ledger.hpp"
+#include "tests/unit/support.hpp"
+
+namespace rdmafs::test {
+namespace {
+
+TEST_CASE("a job is named from its cgroup's path", "[jobs]") {
+    const std::string id(64, 'a');
+    const std::string uid = "0b1c2d3e-4f50-6172-8394-a5b6c7d8e9f0";
+    const std::string pod_slice =
+        "/kubepods.slice/kubepods-burstable.slice/"
+        "kubepods-burstable-pod0b1c2d3e_4f50_6172_8394_a5b6c7d8e9f0.slice";
+    const std::vector<std::array<std::string, 3>> cases{
+        {"/slurm/uid_1000/job_8841", "/step_0/task_0", "slurm:8841"},
+        {"/system.slice/n1_slurmstepd.scope/job_7", "/step_batch/user/task_0", "slurm:7"},
+        {"/system.slice/slurmstepd.scope/sEKNKTV3WPV500", "/step_0/user", "slurm:sEKNKTV3WPV500"},
+        {"/system.slice/slurmstepd.scope", "/system", "unit:slurmstepd.scope"},
+        {"/kubepods/besteffort/pod" + uid, '/' + id, "pod:" + uid},
+        {pod_slice, "/cri-containerd-" + id + ".scope", "pod:" + uid},
+        {pod_slice + "/crio-" + id + ".scope/slurm/job_3", "/step_0", "slurm:3"},
+        {"/docker/" + id, "", "container:" + id},
+        {"/system.slice/docker-" + id + ".scope", "/init.scope", "container:" + id},
+        {"/user.slice/user@1000.service/libpod-" + id + ".scope", "/container", "container:" + id},
+        {"/user.slice/user@1000.service/app.slice/a.service", "/payload", "unit:a.service"},
+        {"/job_5", "", "/job_5"},
+        {"/", "", "/"},
+    };
+    for (const auto& [job, below, name] : cases) {
+        CHECK(text::job_in(job + below).name == name);
+        CHECK(text::job_in(job + below).cgroup == job);
+    }
+}
+
+TEST_CASE("a cgroup is not within one whose name merely begins alike", "[jobs]") {
+    CHECK(text::is_within("/slurm/job_1/step_0", "/slurm/job_1"));
+    CHECK(text::is_within("/a", "/"));
+    CHECK_FALSE(text::is_within("/slurm/job_10", "/slurm/job_1"));
+}
+
+TEST_CASE("a job's totals never fall, and count nothing twice", "[jobs]") {
+    JobLedger ledger;
+    const auto sample = [](std::uint32_t counter, std::optional<std::uint32_t> thread, std::uint64_t bytes) {
+        return JobLedger::Sample{CounterId{counter},
+                                 thread ? std::optional(ThreadId{*thread}) : std::nullopt,
+                                 thread ? std::optional<std::string>("/job") : std::nullopt,
+                                 {bytes}};
+    };
+    const auto total_after = [&](int second, const std::vector<JobLedger::Sample>& samples) {
+        const TimePoint time{std::chrono::seconds(second)};
+        ledger.add({}, samples, time);
+        return ledger.total_of("/job", {}, time).value().received_bytes;
+    };
+    CHECK(total_after(2, {sample(1, 10, 100), sample(2, 11, 20)}) == 120U);
+    CHECK(total_after(1, {sample(1, 10, 50)}) == 120U);                                // an old answer
+    CHECK(total_after(3, {sample(1, 10, 150)}) == 170U);                               // a counter has gone
+    CHECK(total_after(4, {sample(1, std::nullopt, 160), sample(2, 12, 30)}) == 210U);  // and its id is back
+    CHECK(total_after(5, {}) == 210U);
+}
+
+}  // namespace
+}  // namespace rdmafs::test
