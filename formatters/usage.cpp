@@ -112,12 +112,13 @@ std::vector<Usage> usage_by_process(const Holdings& holdings) {
 }
 
 std::vector<JobUsage> usage_by_job(const JobHoldings& jobs) {
-    std::map<std::tuple<std::string, bool, Job, DeviceIndex>, JobUsage> usages;
+    std::map<std::tuple<std::string, bool, bool, Job, DeviceIndex>, JobUsage> usages;
     for (const Usage& usage : usage_by_process(jobs.holdings)) {
         const std::string& module = usage.owner->kernel_module;
         const Process* process = process_of(*usage.owner, *usage.processes);
         const std::optional<Job> known = process != nullptr ? process->job : std::nullopt;
-        JobUsage& job = usages[{module, !known, known.value_or(Job()), usage.device->index}];
+        JobUsage& job = usages[{module, !known, known && known->name.starts_with('/'), known.value_or(Job()),
+                                usage.device->index}];
         job.device = usage.device;
         if (known) {
             job.name = known->name;

@@ -34,6 +34,7 @@ struct JobUsage : ObjectCounts {
 
 // Processes come first, then owners that have gone, then the kernel.
 std::vector<Usage> usage_by_process(const Holdings& holdings);
+// Likewise, and jobs with names before bare cgroups.
 std::vector<JobUsage> usage_by_job(const JobHoldings& jobs);
 
 }  // namespace rdmafs::text

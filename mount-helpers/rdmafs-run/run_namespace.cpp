@@ -204,8 +204,8 @@ void enter_rdma_namespace(const RunInvocation& invocation) {
             error.code(),
             fmt::format(
                 "AppArmor restricts unprivileged user namespaces ({}); run as root, or have root give "
-                "rdmafs-run "
-                "a profile with `userns,` or do `sysctl kernel.apparmor_restrict_unprivileged_userns=0`",
+                "rdmafs-run a profile with `userns,` or do `sysctl "
+                "kernel.apparmor_restrict_unprivileged_userns=0`",
                 error.what()));
     }
 }
