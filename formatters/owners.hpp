@@ -19,6 +19,7 @@ struct Process {
     std::optional<std::uint64_t> uid;
     std::optional<std::uint64_t> pinned_bytes;
     std::optional<std::uint64_t> memlock_bytes;
+    bool may_exceed_memlock = false;
 };
 
 // By the thread ids that the kernel reports. A thread that has gone has no entry.

@@ -64,7 +64,7 @@ void add_process(JobUsage& job, const Process& process) {
     job.uid = !job.processes || job.uid == process.uid ? process.uid : std::nullopt;
     add_to(job.processes, 1);
     add_to(job.pinned_bytes, process.pinned_bytes);
-    if (process.pinned_bytes && process.memlock_bytes) {
+    if (process.pinned_bytes && process.memlock_bytes && !process.may_exceed_memlock) {
         const std::uint64_t percent =
             *process.memlock_bytes == 0 ? 100 : 100 * *process.pinned_bytes / *process.memlock_bytes;
         job.memlock_percent = std::max(job.memlock_percent.value_or(0), percent);

@@ -17,10 +17,7 @@ void JobLedger::add(PortId port, const std::vector<Sample>& samples, TimePoint t
         const std::uint64_t key = key_from(port.device, port.number, sample.counter);
         const CounterRecord* known = counters_.find(key);
         // A counter's id is soon given to another, which starts from nothing.
-        const bool is_same = known != nullptr && sample.thread.value_or(known->thread) == known->thread &&
-                             std::ranges::none_of(figures, [&](auto figure) {
-                                 return sample.traffic.*figure < known->traffic.*figure;
-                             });
+        const bool is_same = known != nullptr && sample.thread.value_or(known->thread) == known->thread;
         if (!is_same && !(sample.thread && sample.cgroup)) {
             continue;
         }
@@ -29,12 +26,14 @@ void JobLedger::add(PortId port, const std::vector<Sample>& samples, TimePoint t
         JobRecord& job = jobs_[record.job];
         for (const auto figure : figures) {
             if (const auto value = sample.traffic.*figure) {
+                // One that fell has started again.
+                const std::uint64_t before = (record.traffic.*figure).value_or(0);
                 job.traffic.*figure =
-                    (job.traffic.*figure).value_or(0) + *value - (record.traffic.*figure).value_or(0);
+                    (job.traffic.*figure).value_or(0) + *value - (before <= *value ? before : 0);
+                record.traffic.*figure = value;
             }
         }
         job.seen = record.taken = taken;
-        record.traffic = sample.traffic;
         counters_[key] = record;
     }
     counters_.sift([&](const CounterRecord& record) { return record.port != port || record.taken == taken; });

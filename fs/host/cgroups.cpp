@@ -35,9 +35,9 @@ void read_charges(const FileTree& sysfs, const std::string& file,
 std::string find_cgroup(const FileTree& sysfs, const std::string& given) {
     std::string path;
     for (const std::string_view step : text::split(given, '/')) {
-        if (step == "..") {
-            throw Error(EINVAL,
-                        "cgroup=" + given + " has a \"..\"; give the path as /proc/PID/cgroup shows it");
+        if (step == "." || step == "..") {
+            throw Error(EINVAL, "cgroup=" + given +
+                                    " has a dot for a name; give the path as /proc/PID/cgroup shows it");
         }
         path += is_nameable(step) ? '/' + std::string(step) : "";
     }

@@ -1,8 +1,8 @@
 #include "fs/host/procfs.hpp"
 
 #include <fmt/format.h>
+#include <linux/capability.h>
 
-#include <algorithm>
 #include <map>
 
 #include "formatters/parse.hpp"
@@ -37,12 +37,18 @@ std::map<std::string_view, std::string_view> cgroups_in(std::string_view file) {
 // Where both versions are mounted, Slurm and Kubernetes name the job in version 1's controllers.
 std::optional<std::string> job_cgroup(std::string_view file) {
     const auto paths = cgroups_in(file);
+    // A resource controller can stop at a slice, where systemd's own hierarchy goes on to the unit.
+    std::optional<std::string> best;
     for (const std::string_view controller : {"cpuset", "memory", "freezer", "", "name=systemd"}) {
-        if (const auto found = paths.find(controller); found != paths.end() && found->second != "/") {
-            return std::string(found->second);
+        const auto found = paths.find(controller);
+        const bool names_no_job = best && text::job_in(*best).name == *best;
+        const bool ends_at_a_unit = best && text::job_in(*best).name.starts_with("unit:");
+        if (found != paths.end() &&
+            (!best || ((names_no_job || ends_at_a_unit) && text::is_within(found->second, *best)))) {
+            best = found->second;
         }
     }
-    return paths.empty() ? std::nullopt : std::optional<std::string>("/");
+    return best || paths.empty() ? best : "/";
 }
 
 std::optional<std::uint64_t> first_number(std::string_view fields) {
@@ -76,6 +82,7 @@ Process describe(const FileTree& proc, ProcessId pid, const std::string& status,
         if (const auto kibibytes = first_number(status_field(status, "VmPin"))) {
             process.pinned_bytes = *kibibytes * 1024;
         }
+        process.may_exceed_memlock = is_capable(proc, ThreadId{raw(pid)}, CAP_IPC_LOCK);
         process.memlock_bytes = memlock_limit(proc.try_read(fmt::format("{}/limits", raw(pid))).value_or(""));
     }
     return process;
@@ -114,9 +121,8 @@ Processes find_processes(const FileTree& proc, const std::set<ThreadId>& threads
 }
 
 bool is_in_cgroup(const FileTree& proc, ThreadId thread, std::string_view cgroup) {
-    const std::string file = proc.try_read(fmt::format("{}/cgroup", raw(thread))).value_or("");
-    return std::ranges::any_of(cgroups_in(file),
-                               [&](const auto& path) { return text::is_within(path.second, cgroup); });
+    const auto own = job_cgroup(proc.try_read(fmt::format("{}/cgroup", raw(thread))).value_or(""));
+    return own && text::is_within(*own, cgroup);
 }
 
 bool is_capable(const FileTree& proc, ThreadId thread, unsigned capability) {

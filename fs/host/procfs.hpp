@@ -19,7 +19,7 @@ Processes find_processes(
     const FileTree& proc, const std::set<ThreadId>& threads, ProcessDetail detail,
     const std::function<void()>& note_progress = [] {});
 
-// Or in one below it, in any hierarchy.
+// Or in one below it. Of version 1's hierarchies, the one that names its job counts.
 bool is_in_cgroup(const FileTree& proc, ThreadId thread, std::string_view cgroup);
 
 // Whether the thread has the capability in the initial user namespace, the only one that RDMA heeds.

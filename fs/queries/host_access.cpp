@@ -16,6 +16,10 @@ HostAccess& HostAccess::of_this_thread(Environment& environment, cache::Progress
     HostAccess& access = own ? *own : own.emplace(environment);
     access.progress_ = &progress;
     access.failing_ = false;
+    // A busy worker never rests, and its socket would keep a dead pod's namespace alive.
+    if (environment.host.in_other_namespace) {
+        access.rdma.close();
+    }
     return access;
 }
 

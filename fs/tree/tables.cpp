@@ -166,7 +166,10 @@ Entries resource_tables(Format format) {
     Entries entries{table_file(format, {summary, "resources/summary"}, kernel_has(&Features::qps))};
     entries.insert(entries.end(), of_kinds.begin(), of_kinds.end());
     entries.push_back(
-        table_file(format, {frmr_pools, "resources/frmr_pools"}, kernel_has(&Features::frmr_pools)));
+        table_file(format, {frmr_pools, "resources/frmr_pools"}, [](Request& request, const Location&) {
+            // The pools hold every tenant's regions.
+            return report::features(request).frmr_pools && !request.context.settings.cgroup;
+        }));
     return entries;
 }
 

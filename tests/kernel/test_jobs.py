@@ -48,13 +48,17 @@ def objects_of(pids, kind):
 def stopped_pair(cgroup, port, server, client):
     """Two real programs, stopped once they are connected, so that nothing changes while they are compared."""
     with rig.started(*inside(cgroup, *server)) as first:
-        wait_for(lambda: f":{port}" in run("ss", "-ltn"), "the server to listen", patience=90)
+        wait_for(
+            lambda: f":{port}" in run("ss", "-ltn") + run("rdma", "res", "show", "cm_id"),
+            "the server to listen",
+            patience=45,
+        )
         with rig.started(*inside(cgroup, *client)) as second:
             pids = [first.pid, second.pid]
             wait_for(
                 lambda: [row["state"] for row in objects_of(pids, "qp")].count("RTS") >= 2,
                 "a connection",
-                patience=90,
+                patience=45,
             )
             for process in (first, second):
                 process.send_signal(signal.SIGSTOP)
@@ -64,22 +68,8 @@ def stopped_pair(cgroup, port, server, client):
 
 def test_jobs_agrees_with_proc_rdma_and_the_cgroups(tree, cgroups, keep):
     write(JOB / "rdma.max", f"{rig.SOFT_ROCE} hca_object=2000")
-    perftest = [
-        "prlimit",
-        "--memlock=1000000",
-        "ib_write_bw",
-        "-d",
-        rig.SOFT_ROCE,
-        "-x",
-        "1",
-        "-F",
-        "-s",
-        "4096",
-        "-t",
-        "1",
-        "-n",
-        "5000000",
-    ]
+    limited = ["prlimit", "--memlock=1000000", "setpriv", "--bounding-set=-ipc_lock"]
+    perftest = [*limited, *f"ib_write_bw -d {rig.SOFT_ROCE} -R -F -s 4096 -t 1 -D 600".split()]
     libfabric = ["fi_pingpong", "-p", "verbs", "-e", "msg", "-d", rig.SOFT_ROCE, "-S", "64", "-I", "5000000"]
     jobs = {
         "slurm:42": (JOB, keep(stopped_pair(JOB, 18515, perftest, [*perftest, "192.0.2.1"]))),

@@ -66,7 +66,7 @@ def test_a_tenant_does_not_see_a_neighbours_counters(demo):
     assert tree.table("devices/mlx5_0/ports/1/counter_bindings") == []
 
 
-@pytest.mark.parametrize("path", ["/slurm/job_884", "/slurm/../user.slice"])
+@pytest.mark.parametrize("path", ["/slurm/job_884", "/slurm/../user.slice", "."])
 def test_a_bad_cgroup_is_refused_by_name(point, path):
     expect_refusal(attempt("rdmafs", "--demo", "-o", f"cgroup={path}", point), 1, path)
 

@@ -55,7 +55,8 @@ TEST_CASE("a job's totals never fall, and count nothing twice", "[jobs]") {
     CHECK(total_after(1, {sample(1, 10, 50)}) == 120U);                                // an old answer
     CHECK(total_after(3, {sample(1, 10, 150)}) == 170U);                               // a counter has gone
     CHECK(total_after(4, {sample(1, std::nullopt, 160), sample(2, 12, 30)}) == 210U);  // and its id is back
-    CHECK(total_after(5, {}) == 210U);
+    CHECK(total_after(5, {sample(2, 12, 7)}) == 217U);                                 // it was reset
+    CHECK(total_after(6, {}) == 217U);
 }
 
 }  // namespace

@@ -29,7 +29,9 @@ class WayBack {
 public:
     WayBack()
         : home_(
-              checked(open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC), "our own network namespace")) {}
+              checked(open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC), "our own network namespace")) {
+        checked(setns(home_.get(), CLONE_NEWNET), "making sure of the way back");
+    }
     WayBack(const WayBack&) = delete;
     WayBack& operator=(const WayBack&) = delete;
     ~WayBack() { setns(home_.get(), CLONE_NEWNET); }
