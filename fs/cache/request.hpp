@@ -33,7 +33,7 @@ public:
     // Takes the first step at once. A step lets no Error out.
     static std::shared_ptr<Request> start(Cache& cache, Context& context, Step step, Caller caller = {},
                                           Serial not_before = {}) {
-        const auto request = create(cache, context, std::move(step), caller, not_before);
+        auto request = create(cache, context, std::move(step), caller, not_before);
         cache.take_step(request->state());
         return request;
     }

@@ -38,6 +38,9 @@ def expected_link(row):
         else oracle.sysfs(device / "node_guid"),
         "PCI": (device / "device").resolve().name if on_pci else "-",
         "NUMA": "-" if numa == "-1" else numa,
+        "ROLE": "pf" if on_pci else "software",
+        "WIDTH": "-" if rate == "EINVAL" else rate.split()[2].strip("("),
+        "SPEED": "-" if rate == "EINVAL" else rate.split()[3].strip(")"),
     }
 
 
@@ -64,12 +67,14 @@ def expected_gids():
                 "IP": "-",
                 "TYPE": "IB",
                 "NETDEV": "-",
+                "SUGGESTED": "-",
             }
             if oracle.sysfs(f"{directory}/link_layer") == "Ethernet":
                 address = ipaddress.IPv6Address(gid)
                 row["IP"] = str(address.ipv4_mapped or address)
                 row["TYPE"] = oracle.sysfs(f"{directory}/gid_attrs/types/{index}")[-2:]
                 row["NETDEV"] = oracle.sysfs(f"{directory}/gid_attrs/ndevs/{index}")
+                row["SUGGESTED"] = "yes" if row["IP"] == "192.0.2.1" else "no"
             yield row
 
 

@@ -49,7 +49,7 @@ def test_cgroup_identifies_the_job(tree, keep):
     run("mount", "-t", "cgroup2", "cgroup2", "/sys/fs/cgroup")
     keep(rig.undone_by("umount", "/sys/fs/cgroup"))
     job = Path("/sys/fs/cgroup/slurm/job_42")
-    job.mkdir(parents=True)
+    job.mkdir(parents=True, exist_ok=True)
     pid = keep(rig.held("qps", 1))
     write(job / "cgroup.procs", str(pid))
     assert read_text(f"/proc/{pid}/cgroup") == "0::/slurm/job_42\n"

@@ -215,6 +215,7 @@ def test_processes_adds_up_the_resource_tables(sim):
     expected = collections.defaultdict(collections.Counter)
     for table, column in (("qp", "qps"), ("cq", "cqs"), ("mr", "mrs"), ("cm_id", "cm_ids")):
         for row in tree.json(table):
+            row["comm"] = row["comm"].replace("rdma_cm", "nvmet_rdma")  # the owner of that QP's CM id
             expected[row["pid"], row["comm"], row["dev"]].update({column: 1, "mr_bytes": row.get("mrlen", 0)})
     sums = ("qps", "cqs", "mrs", "mr_bytes", "cm_ids")
     rows = tree.json("processes")

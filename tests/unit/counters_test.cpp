@@ -17,7 +17,7 @@ TEST_CASE_METHOD(OnePort, "text in a counter is passed through, and is unknown e
     CHECK(table("counters") ==
           Strings{"hca 1 port_rcv_data -", "hca 1 port_xmit_data 0", "hca 1 symbol_error -"});
     CHECK(table("traffic", 9) == Strings{"hca 1 - 0 - - - - -"});
-    CHECK(table("errors", 5) == Strings{});
+    CHECK(table("errors").empty());
     const std::string metrics = rig.read("metrics/rdma.prom");
     CHECK(contains(metrics, "rdma_port_transmit_bytes_total{"));
     CHECK_FALSE(contains(metrics, "rdma_port_receive_bytes_total{"));

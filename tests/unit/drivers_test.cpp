@@ -147,9 +147,9 @@ TEST_CASE("a driver is found by its parent, else by its counters", "[drivers]") 
     CHECK(name_found({}, "out_of_buffer duplicate_request") == "mlx5");
     CHECK(name_found({}, "out_of_buffer duplicate_request rx_roce_discards") == "bnxt_re");
     CHECK(name_found("unheard_of", "DRIVER_CtxtsOpen") == "hfi1");
-    CHECK(name_found({}, "out_of_buffer apples pears") == "");
-    CHECK(name_found({}, "") == "");
-    CHECK(name_found("", "") == "");
+    CHECK(name_found({}, "out_of_buffer apples pears").empty());
+    CHECK(name_found({}, "").empty());
+    CHECK(name_found("", "").empty());
 }
 
 TEST_CASE("a software device is not taken for the adapter below it", "[drivers]") {

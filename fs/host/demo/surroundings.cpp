@@ -94,7 +94,7 @@ std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device) {
     // Any further device has the last slot, in a PCI domain of its own.
     const std::uint32_t index = raw(device.index);
     const std::uint32_t slot = std::min(index, 3U);
-    const std::string directory = add_function(sysfs, slots.at(slot), slot / 2, index - slot);
+    std::string directory = add_function(sysfs, slots.at(slot), slot / 2, index - slot);
     const std::string driver = join_path("bus/pci/drivers", driver_of(device));
     sysfs.add_link(directory + "/driver", way_up_from(directory) + driver);
     sysfs.add_line(driver + "/uevent", "");
