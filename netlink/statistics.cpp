@@ -49,9 +49,15 @@ std::size_t sample_qp_counters(Session& session, PortId port) {
     std::size_t values = 0;
     try {
         auto dump = session.dump(qp_statistics_request(Command::stat_get, port));
-        while (const auto payload = dump.next()) {
-            Attributes(*payload).each(Attr::stat_counter, Attr::stat_counter_entry,
-                                      [&](const Attributes& row) { values = decode_counters(row).size(); });
+        // At a counter that is too large for a chunk, the kernel sends empty ones for ever.
+        for (bool had_rows = true; std::exchange(had_rows, false);) {
+            if (const auto payload = dump.next()) {
+                Attributes(*payload).each(Attr::stat_counter, Attr::stat_counter_entry,
+                                          [&](const Attributes& row) {
+                                              values = decode_counters(row).size();
+                                              had_rows = true;
+                                          });
+            }
         }
     } catch (const Error&) {
         return values;  // whatever is wrong, the query of the port's own counters will tell
