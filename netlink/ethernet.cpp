@@ -73,7 +73,7 @@ public:
         if (!call(buffer.data())) {
             return {};
         }
-        Header reply;
+        Header reply{};
         std::memcpy(&reply, buffer.data(), sizeof(Header));
         if (reply.*count != header.*count) {
             throw Error(EAGAIN, "the interface's statistics are changing");

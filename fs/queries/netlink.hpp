@@ -52,7 +52,7 @@ struct PortAttributes {
     };
     static constexpr const cache::Lane& lane = lanes::attributes;
     DeviceKey device;
-    PortNumber port;
+    PortNumber port{};
     auto operator<=>(const PortAttributes&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "attributes"); }
     Answer run(HostAccess& host) const {
@@ -94,7 +94,7 @@ struct PortCounters {
     using Answer = Timed<std::optional<Counters>>;
     static constexpr const cache::Lane& lane = lanes::counters;
     DeviceKey device;
-    PortNumber port;
+    PortNumber port{};
     auto operator<=>(const PortCounters&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "hw_counters"); }
     Answer run(HostAccess& host) const;
@@ -108,7 +108,7 @@ struct CounterSlots {
     static constexpr const cache::Lane& lane = lanes::counters;
     static constexpr Reuse reuse = HowLong;
     DeviceKey device;
-    PortNumber port;
+    PortNumber port{};
     auto operator<=>(const CounterSlots&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "counter names"); }
     Answer run(HostAccess& host) const {
@@ -120,7 +120,7 @@ struct PortCounterMode {
     using Answer = CounterMode;
     static constexpr const cache::Lane& lane = lanes::modes;
     DeviceKey device;
-    PortNumber port;
+    PortNumber port{};
     auto operator<=>(const PortCounterMode&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "counter mode"); }
     Answer run(HostAccess& host) const {

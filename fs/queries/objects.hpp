@@ -32,7 +32,7 @@ struct Objects {
     static constexpr const cache::Lane& lane = lanes::tables;
     DeviceKey device;
     std::vector<PortNumber> ports;
-    bool object_ids;  // see Features
+    bool object_ids = false;  // see Features
     auto operator<=>(const Objects&) const = default;
     static std::string topic() { return std::string(Object::kind.name) + " table"; }
     Answer run(HostAccess& host) const {

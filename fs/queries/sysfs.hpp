@@ -50,7 +50,7 @@ struct SysfsFile {
     static constexpr const cache::Lane& lane = Lane;
     std::optional<DeviceKey> device;
     std::string path;
-    Audience audience;
+    Audience audience = Audience::everyone;
     auto operator<=>(const SysfsFile&) const = default;
     [[nodiscard]] std::string topic() const { return path; }
     Answer run(HostAccess& host) const {
@@ -65,7 +65,7 @@ struct CounterFile {
     static constexpr const cache::Lane& lane = lanes::counters;
     std::optional<DeviceKey> device;
     std::string path;
-    Audience audience;
+    Audience audience = Audience::everyone;
     auto operator<=>(const CounterFile&) const = default;
     [[nodiscard]] std::string topic() const { return path; }
     Answer run(HostAccess& host) const;
