@@ -195,9 +195,12 @@ def test_an_ordinary_user_sees_the_same_tables(tree):
 def test_processes_sums_each_owners_objects_over_its_threads(tree):
     columns = {"qp": "QPS", "cq": "CQS", "mr": "MRS", "cm_id": "CM_IDS"}
     totals = collections.defaultdict(lambda: dict.fromkeys([*columns.values(), "MR_BYTES"], 0))
+    ids = {(row["ifname"], row.get("lqpn")): row for row in oracle.resources("cm_id")}
     for kind, column in columns.items():
         for row in oracle.resources(kind):
-            total = totals[(*oracle.owner(row).values(), row["ifname"])]
+            made_for_an_id = kind == "qp" and oracle.owner(row)["COMM"] == "[rdma_cm]"
+            owner = oracle.owner(ids[row["ifname"], row["lqpn"]] if made_for_an_id else row)
+            total = totals[(*owner.values(), row["ifname"])]
             total[column] += 1
             total["MR_BYTES"] += row.get("mrlen", 0)
     shown = {
