@@ -31,7 +31,7 @@ public:
 
 private:
     struct Detour {
-        OpenFile* reservation;  // on the alias, so that it is paid for and later openers see it
+        OpenFile* reservation = nullptr;  // on the alias, so that it is paid for and later openers see it
         TimePoint begun;
     };
 

@@ -9,7 +9,7 @@ namespace {
 
 struct TableFile {
     Table table;
-    text::Format format;
+    text::Format format{};
     std::mutex mutex;                         // guards `newest`, which workers use
     std::weak_ptr<const std::string> newest;  // so that an unchanged text is held once, by all its readers
 
