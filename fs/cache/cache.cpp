@@ -70,7 +70,7 @@ void Cache::admit(RequestState& request, Serial not_before) {
     request.not_before = setup_.ttl == Duration() ? request.serial : not_before;
 }
 
-void Cache::take_step(const State& request) {
+void Cache::take_step(const State& request) const {
     request->resume_by.reset();
     if (!request->step) {
         return;

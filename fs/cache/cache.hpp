@@ -54,7 +54,7 @@ private:
 
     // cache.cpp: answers
     void admit(RequestState& request, Serial not_before);
-    void take_step(const State& request);
+    void take_step(const State& request) const;
     bool tell_if_known(RequestState& request, Entry& entry);
     void join(const State& request, Entry& entry);
     // nullptr if it would be in vain; the request has then been told ETIMEDOUT.
