@@ -10,7 +10,7 @@ struct Gids {
     using Answer = std::vector<GidEntry>;
     static constexpr const cache::Lane& lane = lanes::names;
     DeviceKey device;
-    PortNumber port;
+    PortNumber port{};
     auto operator<=>(const Gids&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "GIDs"); }
     Answer run(HostAccess& host) const;

@@ -57,7 +57,7 @@ struct QpCounters {
     using Answer = Timed<std::vector<QpCounter>>;
     static constexpr const cache::Lane& lane = lanes::tables;
     DeviceKey device;
-    PortNumber port;
+    PortNumber port{};
     auto operator<=>(const QpCounters&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "QP counters"); }
     Answer run(HostAccess& host) const {
