@@ -15,13 +15,14 @@ static struct {
 	module_param_named(slow_name, kinds[query].slow, int, 0644);                                \
 	MODULE_PARM_DESC(slow_name, "adapter whose " what " take slow_us each");                    \
 	module_param_named(count_name, kinds[query].count, ulong, 0644);                            \
-	MODULE_PARM_DESC(count_name, what " so far; approximate under concurrency")
+	MODULE_PARM_DESC(count_name, what " so far")
 
 SWITCHES(COUNTER_QUERY, "counter queries", stall, slow, queries);
 SWITCHES(PORT_QUERY, "port attribute and P_Key queries", port_stall, port_slow, port_queries);
 SWITCHES(QP_QUERY, "QP rows", qp_stall, qp_slow, qp_queries);
 SWITCHES(CM_QUERY, "CM id rows", cm_stall, cm_slow, cm_queries);
 
+static DEFINE_SPINLOCK(counting);
 static int fail = -1, delay_us, slow_us = 15000;
 
 module_param(fail, int, 0644);
@@ -36,7 +37,9 @@ int labhca_ask_firmware(struct ib_device *device, enum query query)
 	struct adapter *adapter = adapter_of(device);
 	int cost_us = query == COUNTER_QUERY ? delay_us : 0;
 
+	spin_lock(&counting);
 	kinds[query].count++;
+	spin_unlock(&counting);
 	if (kinds[query].slow == adapter->number)
 		cost_us += slow_us;
 	if (cost_us)
