@@ -26,7 +26,7 @@ def build(source: Path, directory: Path, *targets: str) -> Path:
 def programs(directory: Path) -> list[Path]:
     """The folders that hold rdmafs and the benchmark's own programs."""
     # rdmafs-sim is built with the tests, and so needs Catch2.
-    step(PROJECT / "mount-helpers/install-packages", "librdmacm-dev", "catch2")
+    step(PROJECT / "mount-helpers/install-packages", "librdmacm-dev", "catch2", "prometheus-node-exporter")
     if given := os.environ.get("RDMAFS_BIN"):
         product = Path(given).resolve()
     else:

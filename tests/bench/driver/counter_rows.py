@@ -1,14 +1,15 @@
 """Rows about counters, measured in the guest on the lab's adapters, whose driver counts its queries."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from . import answers
-from .harness import Timer, Word, interleave, memory, mounted, require, run, total
+from .harness import Timer, TimerWithoutStart, Word, interleave, memory, mounted, require, run, total
 from .results import Result, count, faster, megabytes, ratio, rounded, summary, within
 
 SYSFS = Path("/sys/class/infiniband")
@@ -46,21 +47,26 @@ def counter_files(directories: list[Path]) -> list[Path]:
 
 
 def grep_sysfs() -> Timer:
-    return Timer("grep", "-r", "--exclude=lifespan", ".", *counter_directories())
+    return TimerWithoutStart(["grep", "-r", "--exclude=lifespan", "."], *counter_directories())
+
+
+class Queries(NamedTuple):
+    counters: int
+    ports: int
+
+
+def queries_during(action: Callable[[], object]) -> Queries:
+    counts = (QUERIES, QUERIES.with_name("port_queries"))
+    time.sleep(0.05)  # Outlasts sysfs's own cache of hw_counters.
+    before = [int(file.read_text()) for file in counts]
+    action()
+    return Queries(*(int(file.read_text()) - was for file, was in zip(counts, before, strict=True)))
 
 
 def driver_queries(*command: Word) -> tuple[int, bytes]:
-    time.sleep(0.05)  # Outlasts sysfs's own cache of hw_counters.
-    before = int(QUERIES.read_text())
-    output = run(*command)
-    return int(QUERIES.read_text()) - before, output
-
-
-def all_queries(*command: Word) -> tuple[int, bytes]:
-    """Those of counters and those of ports."""
-    before = int(QUERIES.with_name("port_queries").read_text())
-    queries, output = driver_queries(*command)
-    return queries + int(QUERIES.with_name("port_queries").read_text()) - before, output
+    """Those of counters alone."""
+    timer = Timer(*command)
+    return queries_during(timer).counters, timer.output
 
 
 def read_pma_files() -> float:
@@ -73,17 +79,14 @@ def read_pma_files() -> float:
 
 def cold_counters(repeats: int) -> Result:
     with adapters(8), mounted("ttl=0") as mount:
-        cat, grep = Timer("cat", mount.path / "counters"), grep_sysfs()
+        cat, grep = TimerWithoutStart(["cat"], mount.path / "counters"), grep_sysfs()
         queries = [driver_queries(*side.command)[0] for side in (cat, grep)]
-        ours, theirs, start, pma = interleave(
-            3 * repeats, cat, grep, Timer("cat", "/dev/null"), read_pma_files
-        )
+        ours, theirs, pma = interleave(3 * repeats, cat, grep, read_pma_files)
         expected = len(counter_files(counter_directories()))
     answers.same(answers.counters_in_table(cat.output), answers.counters_in_grep(grep.output), expected)
     note = f"{expected} counters cost the driver {queries[0]} queries, and {queries[1]} through sysfs."
-    note += f" The floor is {summary(start)} to start `cat`, plus {summary(pma)}"
-    note += " to read the PMA files of all ports side by side."
-    work = "Cold `cat counters`, 8 adapters, 200 µs a query"
+    note += f" The floor is {summary(pma)}, to read the PMA files of all ports side by side."
+    work = "Cold `cat counters`, 8 adapters, 200 µs a query, without the start of either program"
     return faster(work, ours, ("`grep -r` in sysfs", theirs), 2, note)
 
 

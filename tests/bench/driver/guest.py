@@ -42,7 +42,7 @@ def measure_in_guest(
 
 def work_inside_guest(names: list[str], repeats: int) -> None:
     # The guest reads this machine's files over 9p, slowly: no sample should pay for that.
-    for program in ("rdmafs", "rdma", "cat", "grep"):
+    for program in ("rdmafs", "rdma", "bash", "cat", "grep"):
         path = shutil.which(program) or program
         run("cat", path, *(word for word in run("ldd", path).decode().split() if word.startswith("/")))
 

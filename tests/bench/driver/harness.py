@@ -50,11 +50,48 @@ class Timer:
         self.command = command
         self.output = b""
 
+    def measure(self) -> tuple[float, bytes]:
+        return timed(*self.command)
+
     def __call__(self) -> float:
-        taken, output = timed(*self.command)
+        taken, output = self.measure()
         require(self.output in (b"", output), f"the output of {self.command[0]} changed between samples")
         self.output = output
         return taken
+
+
+class TimerWithoutStart(Timer):
+    """Leaves out the time that the program takes to start. Its first input is a FIFO, at which it waits."""
+
+    def __init__(self, program: Sequence[Word], *inputs: Word) -> None:
+        super().__init__(*program, *inputs)
+        self.program, self.inputs = program, inputs
+
+    def measure(self) -> tuple[float, bytes]:
+        with tempfile.TemporaryDirectory() as folder, open(os.memfd_create("output"), "w+b") as output:
+            gate = Path(folder, "gate")
+            os.mkfifo(gate)
+            with subprocess.Popen(words([*self.program, gate, *self.inputs]), stdout=output) as process:
+                with gate.open("wb"):
+                    start = time.perf_counter()
+                status = process.wait()
+                taken = time.perf_counter() - start
+            require(status == 0, f"{self.program[0]} exited with {status}")
+            output.seek(0)
+            return taken, output.read()
+
+
+class Stopwatch:
+    """Times a function of this process again and again, and keeps its latest output."""
+
+    def __init__(self, action: Callable[[], bytes]) -> None:
+        self.action = action
+        self.output = b""
+
+    def __call__(self) -> float:
+        start = time.perf_counter()
+        self.output = self.action()
+        return time.perf_counter() - start
 
 
 def interleave(repeats: int, *sides: Callable[[], T]) -> list[list[T]]:

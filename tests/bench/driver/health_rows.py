@@ -2,8 +2,8 @@
 
 import time
 
-from .counter_rows import SYSFS, adapters, all_queries, switched
-from .harness import Timer, interleave, mounted, require, run
+from .counter_rows import SYSFS, adapters, queries_during, switched
+from .harness import Timer, interleave, mounted, require
 from .results import Result, count, faster, rounded, summary
 
 # What a site's own check does, with no program started in the loop.
@@ -21,8 +21,9 @@ done
 def status_queries(repeats: int) -> Result:
     def sample() -> float:
         with mounted() as mount:
-            queries, status = all_queries("cat", mount.path / "status")
-        require(status == b"ok\n", f"the status is {status!r}")
+            cat = Timer("cat", mount.path / "status")
+            queries = sum(queries_during(cat))
+        require(cat.output == b"ok\n", f"the status is {cat.output!r}")
         return queries / len(list(SYSFS.glob("*/ports/*")))
 
     with adapters(8):
@@ -58,7 +59,11 @@ def stalled_status(repeats: int) -> Result:
 def cold_status(repeats: int) -> Result:
     with adapters(8, delay_us=1000), mounted("ttl=0") as mount:
         cat, shell = Timer("cat", mount.path / "status"), Timer("bash", "-c", SHELL_CHECK)
-        run("cat", mount.path / "status")
-        ours, theirs = interleave(3 * repeats, cat, shell)
+        queries = [sum(queries_during(side)) for side in (cat, shell)]
+        ours, theirs, start = interleave(3 * repeats, cat, shell, Timer("cat", "/dev/null"))
     require(cat.output == b"ok\n", f"the status is {cat.output!r}")
-    return faster("Cold `status`, 8 adapters, 1 ms a query", ours, ("a shell loop over sysfs", theirs), 3)
+    require(shell.output.count(b": ACTIVE\n") == 16, "the shell did not find every port active")
+    note = f"It costs the driver {queries[0]} queries, and the loop {queries[1]}."
+    note += f" Starting `cat` takes {summary(start)} of its time."
+    work = "Cold `cat status`, 8 adapters, 1 ms a query"
+    return faster(work, ours, ("a shell loop over sysfs", theirs), 3, note)

@@ -4,7 +4,16 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 
-from . import counter_rows, fuse_rows, health_rows, job_rows, resource_rows
+from . import (
+    counter_rows,
+    fuse_rows,
+    health_rows,
+    job_rows,
+    resource_rows,
+    scale_rows,
+    scrape_rows,
+    sharing_rows,
+)
 from .harness import MeasurementError
 from .results import Result
 
@@ -20,6 +29,11 @@ IN_GUEST: dict[str, Row] = {
     "creation": resource_rows.creation,
     "cm-readers": resource_rows.cm_readers,
     "jobs": job_rows.jobs,
+    "scrape": scrape_rows.scrape,
+    "scrape-vfs": scrape_rows.scrape_of_virtual_functions,
+    "scrape-representors": scrape_rows.scrape_of_representors,
+    "sharing": sharing_rows.sharing,
+    "errors": sharing_rows.errors,
     "counters": counter_rows.cold_counters,
     "counter-readers": counter_rows.counter_readers,
     "agents": counter_rows.agents,
@@ -35,6 +49,7 @@ ON_HOST: dict[str, Row] = {
     "latency": fuse_rows.latency,
     "crowd": fuse_rows.crowd,
     "file-sweep": fuse_rows.file_sweep,
+    "scale": scale_rows.scale,
     "peers": job_rows.peers,
     "memory": fuse_rows.large_tables,
 }

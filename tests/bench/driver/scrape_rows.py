@@ -1,0 +1,148 @@
+"""Rows about a Prometheus scrape, measured in the guest beside node_exporter's InfiniBand collector."""
+
+import http.client
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from . import answers
+from .counter_rows import SYSFS, adapters, queries_during, switched
+from .harness import Stopwatch, interleave, mounted, require
+from .results import Result, count, faster, ratio, rounded, summary
+
+DELAY_US = 1000
+
+# What both export: node_exporter's name, without its prefix, and the start of our series.
+SHARED_STATES = {"state_id": "rdma_port_state", "physical_state_id": "rdma_port_physical_state"}
+SHARED_NUMBERS = {
+    "rate_bytes_per_second": "rdma_port_rate_bytes_per_second",
+    "port_data_received_bytes_total": "rdma_port_receive_bytes_total",
+    "port_data_transmitted_bytes_total": "rdma_port_transmit_bytes_total",
+    "port_packets_received_total": "rdma_port_receive_packets_total",
+    "port_packets_transmitted_total": "rdma_port_transmit_packets_total",
+    "link_downed_total": "rdma_stat_total link_downed",
+    "symbol_error_total": "rdma_stat_total symbol_error",
+}
+
+
+def fetch(port: int) -> bytes:
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", "/metrics")
+        return connection.getresponse().read()
+
+
+@contextmanager
+def node_exporter(port: int, *options: str) -> Iterator[Callable[[], bytes]]:
+    """Gives a function that scrapes it. It runs no collector but those that the options name."""
+    command = ["prometheus-node-exporter", "--collector.disable-defaults", "--web.disable-exporter-metrics"]
+    command += [f"--web.listen-address=127.0.0.1:{port}", "--log.level=error", *options]
+    with subprocess.Popen(command) as process:
+        try:
+            while True:
+                require(process.poll() is None, "node_exporter did not start")
+                try:
+                    fetch(port)
+                    break
+                except ConnectionRefusedError:
+                    time.sleep(0.1)
+            yield partial(fetch, port)
+        finally:
+            process.terminate()
+
+
+def port_series(scrape: bytes) -> Iterator[tuple[str, str, str, str]]:
+    """The metric, with its counter if it has one; the device; the port; and the value."""
+    for name, text, value in re.findall(r"^(\w+)\{(.*)\} (\S+)$", scrape.decode(), re.MULTILINE):
+        labels = dict(re.findall(r'(\w+)="([^"]*)"', text))
+        if labels.get("port"):
+            metric = f"{name} {labels.get('counter', '')}".strip()
+            yield metric, labels["device"], labels["port"], str(float(value))
+
+
+def require_same_values(ours: bytes, theirs: bytes, representors: bool) -> None:
+    """A representor only repeats the numbers of its uplink, so rdmafs gives it none."""
+    shared = SHARED_STATES | SHARED_NUMBERS
+    expected: answers.Facts = []
+    for metric, device, port, value in port_series(theirs):
+        name = metric.removeprefix("node_infiniband_")
+        if name in (SHARED_STATES if representors and port != "1" else shared):
+            expected.append((shared[name], device, port, value))
+    found: answers.Facts = [series for series in port_series(ours) if series[0] in shared.values()]
+    ports = len(list(SYSFS.glob("*/ports/*")))
+    answers.same(found, expected, ports * len(SHARED_STATES) + len(SHARED_NUMBERS))
+
+
+@dataclass(frozen=True)
+class Scrapes:
+    read: list[float]  # of the file itself
+    through_textfile: list[float]
+    theirs: list[float]
+    our_queries: int
+    their_queries: int
+
+    def queries(self) -> str:
+        return f"{count(self.our_queries)} queries against {count(self.their_queries)}"
+
+    def textfile_note(self) -> str:
+        return (
+            f"Through node_exporter's textfile collector it takes {summary(self.through_textfile)}, "
+            f"which is {rounded(ratio(self.theirs, self.through_textfile))}x faster."
+        )
+
+
+def compare_scrapes(samples: int, representors: bool = False) -> Scrapes:
+    """No side starts a program: this process reads the file, and makes the HTTP requests."""
+    with switched("delay_us", DELAY_US), mounted("ttl=0", "timeout=60s") as mount:
+        directory = mount.path / "metrics"
+        textfile = ("--collector.textfile", f"--collector.textfile.directory={directory}")
+        with node_exporter(9100, "--collector.infiniband") as stock, node_exporter(9101, *textfile) as relay:
+            sides = [Stopwatch(each) for each in ((directory / "rdma.prom").read_bytes, relay, stock)]
+            ours, relayed, theirs = sides
+            our_queries, their_queries = (sum(queries_during(side)) for side in (ours, theirs))
+            read, through_textfile, by_collector = interleave(samples, *sides)
+    for side in (ours, relayed):
+        require_same_values(side.output, theirs.output, representors)
+    return Scrapes(read, through_textfile, by_collector, our_queries, their_queries)
+
+
+def faster_with_no_more_queries(work: str, scrapes: Scrapes, target: float) -> Result:
+    result = faster(work, scrapes.read, ("node_exporter", scrapes.theirs), target, scrapes.textfile_note())
+    return replace(
+        result,
+        ratio=f"{result.ratio}, {scrapes.queries()}",
+        target=f"{result.target}, no more queries",
+        holds=result.holds and scrapes.our_queries <= scrapes.their_queries,
+    )
+
+
+def scrape(repeats: int) -> Result:
+    with adapters(8, delay_us=0):
+        scrapes = compare_scrapes(3 * repeats)
+    return faster_with_no_more_queries("Cold scrape, 8 two-port adapters, 1 ms a query", scrapes, 5)
+
+
+def scrape_of_virtual_functions(repeats: int) -> Result:
+    # The virtual functions come with a physical one of their own.
+    with adapters(7, delay_us=0), switched("virtual_functions", 128):
+        scrapes = compare_scrapes(repeats)
+    work = "Cold scrape, 8 physical and 128 virtual functions, 1 ms a query"
+    return faster_with_no_more_queries(work, scrapes, 8)
+
+
+def scrape_of_representors(_repeats: int) -> Result:
+    with adapters(0, delay_us=0), switched("representors", 256):
+        scrapes = compare_scrapes(1, representors=True)
+    times = scrapes.their_queries / scrapes.our_queries
+    return Result(
+        "Driver queries in a cold scrape of an uplink with 256 representors",
+        count(scrapes.our_queries),
+        f"node_exporter: {count(scrapes.their_queries)}",
+        f"{rounded(times)}x fewer",
+        "10x fewer",
+        times >= 10,
+        f"It takes {summary(scrapes.read)}, and node_exporter {summary(scrapes.theirs)}.",
+    )
