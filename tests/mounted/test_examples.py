@@ -1,17 +1,26 @@
-"""The examples in the documents run, on a fresh demo at /mnt/rdma, and print what they show."""
+"""The examples in the documents run, on a fresh demo at /mnt/rdma, and print what they show.
+
+Those of clush run on a cluster of saved hosts, all mounted on this machine.
+"""
 
 import re
 
 import pytest
 
+from mounted import hosts
 from support.documents import DOCUMENTS, REPOSITORY, blocks_in, examples_in
 from support.mounting import mounts_at, unmount
 from support.processes import attempt, run
 
 
+def is_for_a_cluster(block):
+    return "clush" in block
+
+
 def every_block():
     for path in DOCUMENTS:
-        for examples in filter(None, map(examples_in, blocks_in(path))):
+        blocks = [block for block in blocks_in(path) if not is_for_a_cluster(block)]
+        for examples in filter(None, map(examples_in, blocks)):
             yield pytest.param(examples, id=f"{path.name}: {examples[0].command[:50]}")
 
 
@@ -43,3 +52,33 @@ def test_a_block_of_examples(mnt_rdma, scratch, examples):
         if example.output:
             shown = [line.rstrip() for line in result.stdout.splitlines()]
             assert shown == example.output, example.command
+
+
+def cluster_node(root, firmware, second_width):
+    host = hosts.Host(root)
+    for slot, width in enumerate((16, second_width), 1):
+        root_port = f"0000:00:0{slot}.0"
+        host.function(root_port, hosts.BRIDGE, None)
+        card = host.function(f"{root_port}/0000:0{slot}:00.0", hosts.INFINIBAND, current_link_width=width)
+        # What differs from node to node in a real cluster must not make every node stand out.
+        number = int(root.name.removeprefix("node")) * 2 + slot
+        files = {"board_id": "MT_0000000838", "fw_ver": firmware, "node_guid": f"0c42:a103:0000:{number:04x}"}
+        host.device(card, f"mlx5_{slot - 1}", hosts.infiniband(lid=hex(number)), **files)
+    return root
+
+
+def test_clush_shows_the_odd_node(mount, scratch):
+    for name in (f"node{number}" for number in range(1, 9)):
+        firmware, width = "28.39.1002" if name == "node3" else "28.41.1000", 8 if name == "node6" else 16
+        (scratch / name).mkdir()
+        saved = cluster_node(scratch / "saved" / name, firmware, width)
+        mount(f"--demo={saved}", "-o", "timeout=1m", at=scratch / name)
+
+    blocks = [block for path in DOCUMENTS for block in blocks_in(path) if is_for_a_cluster(block)]
+    examples = [example for block in blocks for example in examples_in(block)]
+    assert {"status", "adapters", "topology"} <= {each.command.rpartition("/")[2] for each in examples}
+    for example in examples:
+        # The exec worker runs the command here instead of through ssh, with the node's name for %h.
+        command = example.command.replace("clush", "clush --worker=exec")
+        shown = run("bash", "-c", command.replace("/mnt/rdma", f"{scratch}/%h"))
+        assert [line.rstrip() for line in shown.splitlines()] == example.output, example.command
