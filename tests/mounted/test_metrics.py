@@ -9,7 +9,9 @@ import urllib.parse
 
 from mounted.bundles import device, port, save
 from support import prometheus
-from support.waiting import wait_for
+from support.documents import REPOSITORY
+from support.processes import run
+from support.waiting import PATIENCE, wait_for
 
 METRICS = "metrics/rdma.prom"
 ADAPTER = device(
@@ -89,6 +91,38 @@ def test_node_exporter_takes_the_mount_for_sysfs(saved, bundle, scratch):
     through_the_mount = scrape(saved(bundle).root)
     assert through_the_mount == scrape(bundle)
     assert prometheus.values("\n".join(through_the_mount), "node_infiniband_link_downed_total") == [3]
+
+
+def test_the_recipe_adds_to_what_node_exporter_has_and_takes_nothing_away(mount, point, bundle, scratch):
+    textfiles = save(scratch / "textfiles", {"site.prom": "site_backups_total 7"})
+    save(bundle / "class/infiniband", device("hca", port(counters={"link_downed": 3}), board_id="X"))
+    recipe = "\n".join(
+        re.findall(r"^ln -s .*", (REPOSITORY / "docs/monitoring.md").read_text(), re.MULTILINE)
+    )
+    recipe = recipe.replace("/mnt/rdma", str(point)).replace(
+        "/var/lib/prometheus/node-exporter", str(textfiles)
+    )
+    the_sites = {"site_backups_total": [7], "node_infiniband_link_downed_total": [3]}
+    ours = ["rdma_port_up", "rdma_job_qps", "rdma_ethernet_mtu_bytes"]
+    flags = ["--collector.infiniband", f"--path.sysfs={bundle}"]
+    flags += ["--collector.textfile", f"--collector.textfile.directory={textfiles}"]
+
+    with node_exporter(scratch, *flags) as address:
+
+        def expect(families, scrape_error):
+            text = get(address, "/metrics")
+            assert {name: prometheus.values(text, name) for name in the_sites} == the_sites
+            assert [name for name in ours if prometheus.values(text, name)] == families
+            assert prometheus.values(text, "node_textfile_scrape_error") == [scrape_error]
+
+        expect([], scrape_error=0)
+        run("sh", "-ec", recipe)
+        expect([], scrape_error=1)
+        tree = mount("--demo", "-o", "timeout=1m", at=point)
+        expect(ours, scrape_error=0)
+        tree.keeper.terminate()
+        tree.keeper.wait(PATIENCE)
+        expect([], scrape_error=1)
 
 
 def test_prometheus_scrapes_node_exporter_reading_the_textfile(saved, bundle, scratch):
