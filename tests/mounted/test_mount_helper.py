@@ -1,13 +1,15 @@
 """mount.rdmafs: the flags and exit codes of a helper of mount(8)."""
 
+import re
 import subprocess
 
 import pytest
 
 from mounted.common import DEVICES, PORT, expect_refusal
+from support.documents import REPOSITORY
 from support.files import outcome
 from support.mounting import Tree, mounts_at
-from support.processes import attempt, run
+from support.processes import attempt, program, run
 from support.waiting import PATIENCE
 
 USAGE, MOUNT_FAILURE = 1, 32
@@ -57,6 +59,30 @@ def test_it_mounts_in_another_namespace(point):
         run("mount.rdmafs", "rdmafs", point, "-o", "demo", "-N", f"/proc/{other.pid}/ns/mnt")
         assert mounts_at(point) == []
         assert other.communicate("\n", PATIENCE)[0].split() == DEVICES
+
+
+@pytest.fixture
+def installed_helper(scratch):
+    """mount(8) looks for helpers in /sbin alone, so this lays one over the suite's own view of that."""
+    (scratch / "sbin").mkdir()
+    (scratch / "sbin/mount.rdmafs").symlink_to(program("rdmafs"))
+    run("mount", "-t", "overlay", "-o", f"lowerdir={scratch}/sbin:/sbin", "helpers", "/sbin")
+    yield
+    run("umount", "--lazy", "/sbin")
+
+
+@pytest.mark.parametrize("order", [list, reversed], ids=["there first", "elsewhere first"])
+def test_the_manuals_fstab_line_works_beside_an_entry_named_rdmafs(installed_helper, scratch, point, order):
+    """mount(8) turns a relative source into a path if there is one, and then sees another file system."""
+    manual = (REPOSITORY / "man/rdmafs.8").read_text()
+    source, options = re.search(r"^(\S+) +/mnt/rdma +rdmafs +(\S+) +0 0$", manual, re.MULTILINE).groups()
+    (scratch / "fstab").write_text(f"{source} {point} rdmafs {options},demo 0 0\n")
+    for name in {"rdmafs", source.lstrip("/")}:
+        (scratch / "there" / name).mkdir(parents=True)
+    for directory in order([scratch / "there", scratch]):
+        run("mount", "--all", "--fstab", scratch / "fstab", cwd=directory)
+    assert mounts_at(point) == ["fuse.rdmafs"]
+    run("umount", point)
 
 
 def test_wrong_usage_exits_with_1(point):
