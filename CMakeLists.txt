@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(rdmafs VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The kernel's RDMA state as plain files")
+project(rdmafs VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "The kernel's RDMA state as plain files")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -22,9 +22,11 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt 8 REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(FUSE3 REQUIRED IMPORTED_TARGET fuse3>=3.3)
 pkg_check_modules(MNL REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(MOUNT REQUIRED IMPORTED_TARGET mount)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive>=3.3.3)
 pkg_check_modules(CAP REQUIRED IMPORTED_TARGET libcap)
 
 include_directories(${PROJECT_SOURCE_DIR})

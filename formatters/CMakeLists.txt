@@ -11,6 +11,7 @@ add_library(rdmafs-formatters STATIC
   parse.cpp
   path_tables.cpp
   prometheus.cpp
+  redaction.cpp
   report_tables.cpp
   resource_tables.cpp
   table.cpp

@@ -6,6 +6,9 @@
 
 namespace rdmafs::text {
 
+// Any user can make one list of QPs kilobytes long, and many rows that would be padded to match it.
+inline constexpr std::size_t longest_aligned_field = 72;
+
 // Collects fields, row by row, and pads them once every width is known. Only the text is kept.
 class Grid {
 public:

@@ -116,7 +116,8 @@ std::string errno_name(int code) {
                                                   {EOVERFLOW, "EOVERFLOW"},   {EMSGSIZE, "EMSGSIZE"},
                                                   {EOPNOTSUPP, "EOPNOTSUPP"}, {ENETDOWN, "ENETDOWN"},
                                                   {ENOBUFS, "ENOBUFS"},       {ETIMEDOUT, "ETIMEDOUT"},
-                                                  {EREMOTEIO, "EREMOTEIO"},   {ECANCELED, "ECANCELED"}};
+                                                  {EREMOTEIO, "EREMOTEIO"},   {ECANCELED, "ECANCELED"},
+                                                  {ESTALE, "ESTALE"},         {ECONNABORTED, "ECONNABORTED"}};
     const auto found = names.find(code);
     return found == names.end() ? std::to_string(code) : found->second;
 }

@@ -11,9 +11,6 @@
 namespace rdmafs::text {
 namespace {
 
-// Any user can make one list of QPs kilobytes long, and many rows that would be padded to match it.
-constexpr std::size_t longest_aligned_field = 72;
-
 void append_cell(std::string& out, const Cell& cell, std::string_view absent,
                  void (*append_text)(std::string&, std::string_view)) {
     const Cell::Value& value = cell.value();

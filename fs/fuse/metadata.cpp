@@ -24,7 +24,8 @@ std::timespec wall_clock() {
 
 // Never 0, which readers that go by the page cache would take for an empty file.
 std::uint64_t last_size_or_page(const KnownNode& known) {
-    return known.last_size.value_or(0) > 0 ? known.last_size.value_or(0) : page_size;
+    const std::uint64_t size = known.last_size.value_or(known.node.size.value_or(0));
+    return size > 0 ? size : page_size;
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ Metadata::Metadata(const Settings& settings, const EventLog& log)
 
 fuse_entry_param Metadata::of_named(KnownNode& known, const OpenFile* file) const {
     const bool table = known.node.declaration->kind == Kind::table;
-    return of_present(known, file, table ? last_size_or_page(known) : page_size);
+    return of_present(known, file, table || known.node.size ? last_size_or_page(known) : page_size);
 }
 
 fuse_entry_param Metadata::of_listed(KnownNode& known, const OpenFile* file) const {

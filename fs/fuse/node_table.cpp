@@ -84,13 +84,13 @@ KnownNode& NodeTable::find(Request& request, NodeId id) {
         return known->second;
     }
     if (id == NodeId::root) {
-        return remember(id, tree::root());
+        return remember(id, tree::root(request.context.host));
     }
     const NodeId original = original_of(id);
     if (!passed_.contains(original)) {
         request.context.note_activity();
         try {
-            walk(request, NodeId::root, tree::root(), original);
+            walk(request, NodeId::root, tree::root(request.context.host), original);
         } catch (const Pending&) {
             if (!passed_.contains(original)) {
                 throw;

@@ -13,9 +13,21 @@ add_library(rdmafs-host STATIC
   demo/surroundings.cpp
   kernel/kernel_host.cpp
   kernel/network_namespace.cpp
+)
+target_link_libraries(rdmafs-host PUBLIC rdmafs-formatters PRIVATE fmt::fmt Threads::Threads)
+
+add_library(rdmafs-saved STATIC
+  saved/archive.cpp
+  saved/archive_reader.cpp
+  saved/capture_format.cpp
+  saved/evidence.cpp
+  saved/folder.cpp
+  saved/gzip.cpp
+  saved/recording.cpp
+  saved/saved_file.cpp
   saved/saved_host.cpp
   saved/saved_interfaces.cpp
   saved/saved_netlink.cpp
   saved/saved_tree.cpp
 )
-target_link_libraries(rdmafs-host PUBLIC rdmafs-formatters PRIVATE fmt::fmt Threads::Threads)
+target_link_libraries(rdmafs-saved PUBLIC rdmafs-host PRIVATE fmt::fmt PkgConfig::ARCHIVE ZLIB::ZLIB)

@@ -14,18 +14,23 @@
 namespace rdmafs {
 namespace {
 
-// Far above any file of sysfs; only a saved tree can hold a larger one.
-constexpr std::size_t max_file_size = std::size_t{16} << 20U;
-
 // Nothing for what has gone meanwhile, and for pipes, sockets and devices.
-std::optional<FileInfo> describe(int directory, const std::string& name) {
+std::optional<FileInfo> describe(int directory, const dirent& entry) {
+    const std::string name = static_cast<const char*>(entry.d_name);
     struct stat status {};
-    if (name == "." || name == ".." || fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+    if (!is_nameable(name)) {
         return std::nullopt;
+    }
+    // Whoever goes on to read it will learn the errno.
+    if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        status.st_mode =
+            errno == ENOENT ? 0 : DTTOIF(mode_t{entry.d_type}) | (entry.d_type == DT_DIR ? 0555U : 0444U);
     }
     const mode_t permissions = status.st_mode & ACCESSPERMS;
     switch (status.st_mode & S_IFMT) {
-        case S_IFREG: return FileInfo{name, FileInfo::Type::file, permissions};
+        case S_IFREG:
+            return FileInfo{
+                name, FileInfo::Type::file, permissions, {}, static_cast<std::uint64_t>(status.st_size)};
         case S_IFDIR: return FileInfo{name, FileInfo::Type::directory, permissions};
         case S_IFLNK:
             return FileInfo{name, FileInfo::Type::link, permissions, read_link(directory, name).value_or("")};
@@ -59,7 +64,7 @@ std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::stri
     std::vector<FileInfo> files;
     errno = 0;
     while (const dirent* entry = readdir(directory.get())) {  // NOLINT(concurrency-mt-unsafe): our own stream
-        if (auto file = describe(directory_fd, static_cast<const char*>(entry->d_name))) {
+        if (auto file = describe(directory_fd, *entry)) {
             files.push_back(std::move(*file));
         }
         errno = 0;
@@ -72,14 +77,17 @@ std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::stri
     return files;
 }
 
-std::string read_to_end(const UniqueFd& file, const std::string& path) {
+std::string read_to_end(const UniqueFd& file, const std::string& path, std::size_t most) {
+    constexpr std::size_t first_piece = 1024;
+    constexpr std::size_t largest_piece = std::size_t{1} << 20U;
     std::string bytes;
-    std::array<char, 1024> buffer{};
+    std::vector<char> buffer(first_piece);
     while (const ssize_t length = checked(::read(file.get(), buffer.data(), buffer.size()), path)) {
         bytes.append(buffer.data(), static_cast<std::size_t>(length));
-        if (bytes.size() > max_file_size) {
+        if (bytes.size() > most) {
             throw Error::system(EFBIG, path);
         }
+        buffer.resize(std::clamp(4 * bytes.size(), first_piece, largest_piece));
     }
     return bytes;
 }

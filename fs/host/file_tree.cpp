@@ -5,6 +5,19 @@
 
 namespace rdmafs {
 
+void FileTree::write(const std::string& path, std::string_view /*bytes*/) const {
+    throw Error::system(EROFS, path);
+}
+
+std::optional<std::string> FileTree::follow(const std::string& path) const {
+    for (const FileInfo& file : try_list(std::string(parent_path(path)))) {
+        if (file.type == FileInfo::Type::link && file.name == last_component(path)) {
+            return apply_link(parent_path(path), file.link_text);
+        }
+    }
+    return path;
+}
+
 std::optional<std::string> FileTree::try_read(const std::string& path) const {
     try {
         return read_public(path);
@@ -48,6 +61,27 @@ std::string_view parent_path(std::string_view path) {
 
 std::string_view last_component(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
+}
+
+std::optional<std::string_view> path_below(std::string_view directory, std::string_view path) {
+    if (directory.empty() || path == directory) {
+        return path.substr(directory.size());
+    }
+    const bool is_below = path.starts_with(directory) && path[directory.size()] == '/';
+    return is_below ? std::optional(path.substr(directory.size() + 1)) : std::nullopt;
+}
+
+std::string relative_link(std::string_view directory, std::string_view target) {
+    std::string way_up;
+    for (; !directory.empty(); directory = parent_path(directory)) {
+        way_up = join_path(way_up, "..");
+    }
+    return way_up.empty() && target.empty() ? "." : join_path(way_up, target);
+}
+
+std::string nowhere_like(std::string_view link_text) {
+    const std::string_view last = last_component(link_text);
+    return join_path(".not-saved", is_nameable(last) ? last : "");
 }
 
 std::optional<std::string> apply_link(std::string_view directory, std::string_view link_text) {

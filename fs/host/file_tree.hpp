@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ struct FileInfo {
     Type type = Type::file;
     mode_t permissions = 0;
     std::string link_text;
+    std::uint64_t size = 0;  // only a saved file's means anything
 };
 
 // Who can read a mount.
@@ -32,9 +34,9 @@ public:
     // For a value that every reader of the mount will see, as in a table. It fails with EACCES if some of
     // them could not read the file itself.
     [[nodiscard]] virtual std::string read_public(const std::string& path) const { return read(path); }
-    virtual void write(const std::string& path, std::string_view bytes) const = 0;
+    virtual void write(const std::string& path, std::string_view bytes) const;
     // Where a link leads, or the path itself if it is no link. Nothing if it leads out of the tree.
-    [[nodiscard]] virtual std::optional<std::string> follow(const std::string& path) const = 0;
+    [[nodiscard]] virtual std::optional<std::string> follow(const std::string& path) const;
 
     // Nothing if read_public() fails, for whatever reason.
     [[nodiscard]] std::optional<std::string> try_read(const std::string& path) const;
@@ -50,6 +52,14 @@ bool is_nameable(std::string_view name);
 std::string join_path(std::string_view directory, std::string_view name);
 std::string_view parent_path(std::string_view path);
 std::string_view last_component(std::string_view path);
+// The rest of `path`, if that is `directory` or below it.
+std::optional<std::string_view> path_below(std::string_view directory, std::string_view path);
+
+// The text of a link in `directory` that leads to `target`, by way of the root.
+std::string relative_link(std::string_view directory, std::string_view target);
+// For a link that leaves a saved sysfs: a place in it that does not exist, but has the link's last name,
+// which is often all that is wanted of it.
+std::string nowhere_like(std::string_view link_text);
 
 // Applies a relative link to the directory that holds it, by text alone. Nothing if it climbs out.
 std::optional<std::string> apply_link(std::string_view directory, std::string_view link_text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -14,8 +15,14 @@ namespace rdmafs {
 namespace sim {
 struct Kernel;
 }
+struct PackedBytes;
 
 inline constexpr std::string_view infiniband_class = "class/infiniband";
+// The other classes that tools for RDMA look at.
+inline constexpr std::array sibling_classes{"infiniband_mad", "infiniband_verbs", "net"};
+inline constexpr const char* pci_bus = "bus/pci/devices";
+// The hidden directory in which a mount shows a sysfs that its readers cannot find elsewhere.
+inline constexpr const char* sysfs_copy_directory = ".sysfs";
 
 // Everything that the tree is made from. Nothing above this asks whether it is a kernel, a saved tree or
 // the demo, but only what it can do.
@@ -34,6 +41,8 @@ struct Host {
     std::string class_directory{infiniband_class};
     // Where readers can find the same sysfs, if they can; otherwise links lead to a copy in the tree.
     std::optional<std::string> sysfs_mount;
+    // What a mount of this host once showed. It is served in place of anything that could be asked.
+    std::shared_ptr<const FileTree> recording;
     std::vector<Event> past_events;
     std::vector<std::string> warnings;  // for the log
 };
@@ -43,6 +52,7 @@ Host kernel_host(const std::string& sysfs_root);
 Host in_network_namespace(Host kernel, const std::string& path);
 Host demo_host(const std::shared_ptr<sim::Kernel>& kernel);
 Host demo_host();
-Host saved_host(const std::string& directory, Audience audience);
+Host saved_host(const std::string& path, Audience audience);
+Host host_in_archive(const PackedBytes& archive, const std::string& name, Audience audience);
 
 }  // namespace rdmafs

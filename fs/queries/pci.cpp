@@ -85,11 +85,16 @@ void find_functions(const FileTree& sysfs, const std::string& directory, int dep
     }
 }
 
-std::vector<std::string> all_functions(const FileTree& sysfs) {
-    const std::string bus = "bus/pci/devices";
+bool has_link(const FileTree& sysfs, const std::string& path) {
+    return sysfs.follow(path) != path || !sysfs.try_list(path).empty();
+}
+
+}  // namespace
+
+std::vector<std::string> pci_functions(const FileTree& sysfs) {
     std::vector<std::string> directories;
-    for (const FileInfo& link : sysfs.try_list(bus)) {
-        if (const auto directory = sysfs.follow(join_path(bus, link.name))) {
+    for (const FileInfo& link : sysfs.try_list(pci_bus)) {
+        if (const auto directory = sysfs.follow(join_path(pci_bus, link.name))) {
             directories.push_back(*directory);
         }
     }
@@ -98,12 +103,6 @@ std::vector<std::string> all_functions(const FileTree& sysfs) {
     }
     return directories;
 }
-
-bool has_link(const FileTree& sysfs, const std::string& path) {
-    return sysfs.follow(path) != path || !sysfs.try_list(path).empty();
-}
-
-}  // namespace
 
 PciPlace PciPlace::of(std::string_view directory) {
     PciPlace place;
@@ -157,7 +156,7 @@ PciFunctions::Answer PciFunctions::run(HostAccess& host) {
     };
     const FileTree& sysfs = host.sysfs();
     Answer answer;
-    for (const std::string& function : all_functions(sysfs)) {
+    for (const std::string& function : pci_functions(sysfs)) {
         host.progress().note();
         const std::uint64_t kind = sysfs.try_number(function + "/class").value_or(0) >> 8U;
         const bool is_adapter = kind == infiniband || kind == old_infiniband;

@@ -14,6 +14,9 @@ struct PciPlace {
     static PciPlace of(std::string_view directory);
 };
 
+// The directories of all the functions.
+std::vector<std::string> pci_functions(const FileTree& sysfs);
+
 namespace query {
 
 struct PathToRoot {

@@ -12,8 +12,7 @@ namespace {
 // without power management. They are answers, to be neither logged nor backed off from.
 bool is_refusal(int code, std::string_view path, Content content) {
     return code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR || code == EOPNOTSUPP ||
-           path.starts_with("power/") ||
-           (content == Content::attribute && (code == EINVAL || code == ENODATA));
+           code == ENODATA || path.starts_with("power/") || (content == Content::attribute && code == EINVAL);
 }
 
 Contents read_counter(HostAccess& host, const std::string& directory, const query::CounterFile& file) {

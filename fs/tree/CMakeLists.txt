@@ -8,6 +8,7 @@ add_library(rdmafs-tree STATIC
   passthrough.cpp
   qp_counters.cpp
   rendering.cpp
+  replay.cpp
   root.cpp
   tables.cpp
   writing.cpp

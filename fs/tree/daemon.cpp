@@ -40,12 +40,20 @@ Text log(Request& request, const Location& /*location*/) {
 
 }  // namespace
 
+Entry version_file() {
+    return named("version", value([](Request&, const Location&) { return text::line(RDMAFS_VERSION); }));
+}
+
+Entry source_file() {
+    return named("source", value([](Request& request, const Location&) {
+                     return text::line(text::printable(request.context.host.description));
+                 }));
+}
+
 Declaration daemon_directory() {
     return directory({
-        named("version", value([](Request&, const Location&) { return text::line(RDMAFS_VERSION); })),
-        named("source", value([](Request& request, const Location&) {
-                  return text::line(text::printable(request.context.host.description));
-              })),
+        version_file(),
+        source_file(),
         named("options", value([](Request& request, const Location&) {
                   return text::line(text::printable(request.context.settings.description));
               })),

@@ -79,8 +79,7 @@ Declaration device_directory() {
         named("ports", directory({family(ports, port_directory(), Lifetime::fixed), from_sysfs()}),
               has_ports),
         from_sysfs(),
-        // Debian's node_exporter drops every device if one has no such file.
-        hidden("board_id", value([](Request&, const Location&) { return text::line(""); }), is_live),
+        board_id_for_exporters(is_live),
         named("index", value(index), is_live),
         attribute("protocol", device_at, &Device::protocol, text::line),
         attribute("caps", device_at, &Device::capabilities, text::device_capabilities),

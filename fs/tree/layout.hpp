@@ -11,6 +11,14 @@ Entry hw_counters_directory();
 Entry optional_counters_directory();
 Entry qp_counters_directory();
 Declaration daemon_directory();
+Entry source_file();
+Entry version_file();
+Declaration replayed_root();
+
+// Debian's node_exporter drops every device if one has no such file.
+inline Entry board_id_for_exporters(Condition exists = {}) {
+    return hidden("board_id", value([](Request&, const Location&) { return "\n"; }), std::move(exists));
+}
 
 Entry cm_table();
 Entry status_file();

@@ -14,7 +14,7 @@ mode_t permissions_for(const Declaration& declaration) {
 }
 
 void require_device(Request& request, const Location& location) {
-    if (location.device) {
+    if (location.device && !request.context.host.recording) {
         report::device(request, *location.device);
     }
 }

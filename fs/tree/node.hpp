@@ -71,6 +71,7 @@ struct Node {
     Location location;
     mode_t permissions = 0;
     Lifetime lifetime = Lifetime::fixed;
+    std::optional<std::uint64_t> size;  // where that is known without reading
 
     // For a file that stands for one of sysfs's.
     void take_read_bits(mode_t of_sysfs);
@@ -108,6 +109,6 @@ std::vector<Node> children(Request& request, const Node& directory,
                            Listing::Hidden hidden = Listing::Hidden::left_out);
 std::optional<Node> child(Request& request, const Node& directory, std::string_view name);
 
-const Node& root();
+const Node& root(const Host& host);
 
 }  // namespace rdmafs::tree

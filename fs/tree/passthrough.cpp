@@ -9,7 +9,7 @@
 namespace rdmafs::tree {
 namespace {
 
-constexpr std::string_view copy_name = ".sysfs";
+constexpr std::string_view copy_name = sysfs_copy_directory;
 
 struct SysfsPath {
     const Device* device;
@@ -42,10 +42,7 @@ std::string link_target(Request& request, const Location& location) {
     for (auto depth = std::count(location.path.begin(), location.path.end(), '/'); depth > 0; --depth) {
         target += "../";
     }
-    // One that leaves the bundle dangles, but keeps its last name, which is often all that is wanted of it.
-    const std::string_view last = last_component(entry->link_text);
-    return target + join_path(copy_name,
-                              entry->target.value_or(join_path(".not-saved", is_nameable(last) ? last : "")));
+    return target + join_path(copy_name, entry->target.value_or(nowhere_like(entry->link_text)));
 }
 
 bool takes_writes(Request& request, const Location& location) {

@@ -16,4 +16,7 @@ inline constexpr const char* run_tree_directory = ".rdmafs";
 // are relative links, which would break there.
 inline constexpr const char* run_class_directory = ".run-class";
 
+// A hidden directory that only a saved host has. It tells rdmafs-run to replace more of sysfs.
+inline constexpr const char* run_saved_directory = ".run-saved";
+
 }  // namespace rdmafs::tree

@@ -62,6 +62,8 @@ Declaration root_directory() {
                             })),
             named("daemon", daemon_directory()),
             hidden(run_class_directory, links_to_devices(std::string("/proc/") + run_tree_directory)),
+            hidden(run_saved_directory, directory({}),
+                   [](Request& request, const Location&) { return !request.context.host.live; }),
             sysfs_copy(),
         },
         joined(report_tables(text::Format::aligned), optional_metrics_directories())));
@@ -69,10 +71,12 @@ Declaration root_directory() {
 
 }  // namespace
 
-const Node& root() {
-    static const Declaration declaration = root_directory();
-    static const Node node{.declaration = &declaration, .permissions = 0755};
-    return node;
+const Node& root(const Host& host) {
+    static const Declaration of_queries = root_directory();
+    static const Declaration of_recording = replayed_root();
+    static const Node asked{.declaration = &of_queries, .permissions = 0755};
+    static const Node replayed{.declaration = &of_recording, .permissions = 0755};
+    return host.recording ? replayed : asked;
 }
 
 }  // namespace rdmafs::tree

@@ -9,13 +9,15 @@
 namespace rdmafs {
 namespace {
 
-constexpr std::string_view rdmafs_help = R"(Usage: rdmafs [-f] [--demo[=DIR]] [-o OPTION,...] MOUNTPOINT
+constexpr std::string_view rdmafs_help =
+    R"(Usage: rdmafs [-f] [--demo | --saved=PATH] [-o OPTION,...] MOUNTPOINT
 
 Shows the kernel's RDMA state as plain files. End it with umount or fusermount3 -u.
 
   -f              stay in the foreground, and log to standard error
   --demo          serve a simulated host
-  --demo=DIR      serve a saved copy of /sys/class/infiniband
+  --saved=PATH    serve a capture, or a saved sysfs tree; a folder or an archive
+  --demo=DIR      the older name of --saved
   -h, --help      show this text
   -V, --version   show the version
 
@@ -36,12 +38,13 @@ Options, after -o or in /etc/fstab:
   show_owners     name processes even where /proc has hidepid
   allow_other     let others read an ordinary user's mount
   demo[=DIR]      the same as --demo
+  saved=PATH      the same as --saved
   ro              refuse every write
 
 See rdmafs(8) for the command and rdmafs(5) for the files.
 )";
 
-constexpr std::string_view mount_helper_help = R"(Usage: mount -t rdmafs [-o OPTION,...] rdmafs MOUNTPOINT
+constexpr std::string_view mount_helper_help = R"(Usage: mount -t rdmafs [-o OPTION,...] /rdmafs MOUNTPOINT
 
 mount(8) calls this helper as: mount.rdmafs SOURCE MOUNTPOINT [FLAG...]
 
@@ -54,13 +57,14 @@ mount(8) calls this helper as: mount.rdmafs SOURCE MOUNTPOINT [FLAG...]
 )";
 
 constexpr std::string_view rdmafs_run_help =
-    R"(Usage: rdmafs-run [--from MOUNTPOINT | --demo[=DIR]] [-o OPTION,...] [--] COMMAND...
+    R"(Usage: rdmafs-run [--from MOUNTPOINT | --demo | --saved=PATH] [-o OPTION,...] [--] COMMAND...
 
 Runs a command where /proc/rdma_cm exists and /sys/class/infiniband is served by rdmafs.
 
   --from MOUNTPOINT   use this rdmafs mount, instead of making a private one
   --demo              use a simulated host
-  --demo=DIR          use a saved copy of /sys/class/infiniband
+  --saved=PATH        use a capture, or a saved sysfs tree
+  --demo=DIR          the older name of --saved
   -o OPTION,...       options for the private mount; see rdmafs --help
   -h, --help          show this text
   -V, --version       show the version
@@ -69,25 +73,45 @@ The exit status is the command's; or 125 if rdmafs-run failed, 126 if the comman
 cannot be run, 127 if it was not found. See rdmafs-run(1).
 )";
 
+constexpr std::string_view rdmafs_save_help = R"(Usage: rdmafs-save [--from MOUNTPOINT] [--no-owners] FILE
+
+Saves this node's RDMA state as one .tar.gz of plain files. FILE may be - for standard output.
+Open it anywhere with tar, or with rdmafs --saved=FILE MOUNTPOINT.
+
+  --from MOUNTPOINT   save this mount, instead of the one that is found running
+  --no-owners         leave out pids, command names, uids and cgroups
+  --demo              save a simulated host
+  --saved=PATH        save again what is in a capture, or in a saved sysfs tree
+  -o OPTION,...       use no mount, but read with these options; see rdmafs --help
+  -h, --help          show this text
+  -V, --version       show the version
+
+See rdmafs-save(1) for what a capture reveals.
+)";
+
 // Flags that have no letter.
 constexpr int demo_flag = 256;
 constexpr int from_flag = 257;
+constexpr int saved_flag = 258;
+constexpr int no_owners_flag = 259;
 
 struct Program {
     std::string_view name;
     std::string_view help;
     const char* letters;  // for getopt: after "-" operands may be anywhere, after "+" they end the flags
     bool takes_from = false;
+    bool takes_no_owners = false;
 };
 
 constexpr Program rdmafs_program{"rdmafs", rdmafs_help, "-:hVo:f"};
 constexpr Program mount_helper_program{"rdmafs", mount_helper_help, "-:hVo:fnrsvwN:t:"};
 constexpr Program run_program{"rdmafs-run", rdmafs_run_help, "+:hVo:", true};
+constexpr Program save_program{"rdmafs-save", rdmafs_save_help, "-:hVo:", true, true};
 
 // `word` is the argument that getopt has just left behind.
 UsageError bad_flag(bool lacks_value, std::string_view word) {
-    const bool takes_no_value = optopt == 'h' || optopt == 'V';
-    const std::string flag = optopt == 0 || optopt == from_flag || takes_no_value
+    const bool takes_no_value = optopt == 'h' || optopt == 'V' || optopt == no_owners_flag;
+    const std::string flag = optopt == 0 || optopt >= demo_flag || takes_no_value
                                  ? std::string(word.substr(0, word.find('=')))
                                  : std::string{'-', static_cast<char>(optopt)};
     return UsageError{lacks_value      ? flag + " needs a value after it; see --help"
@@ -95,14 +119,16 @@ UsageError bad_flag(bool lacks_value, std::string_view word) {
                                        : "unknown flag " + flag + "; see --help"};
 }
 
-// Acts on --help, --version and --demo, and passes the other flags to `take`. Returns the operands.
+// Acts on --help, --version, --demo and --saved, and passes the other flags to `take`. Returns the operands.
 Arguments scan(const Program& program, Arguments arguments, Invocation& invocation,
                const std::function<void(int flag, const char* value)>& take) {
-    const std::array<option, 5> long_flags{{
+    const std::array<option, 7> long_flags{{
         {"help", no_argument, nullptr, 'h'},
         {"version", no_argument, nullptr, 'V'},
         {"demo", optional_argument, nullptr, demo_flag},
+        {"saved", required_argument, nullptr, saved_flag},
         program.takes_from ? option{"from", required_argument, nullptr, from_flag} : option{},
+        program.takes_no_owners ? option{"no-owners", no_argument, nullptr, no_owners_flag} : option{},
     }};
     arguments.emplace(arguments.begin(), program.name);
     const std::vector<char*> words = as_argv(arguments);
@@ -127,10 +153,39 @@ Arguments scan(const Program& program, Arguments arguments, Invocation& invocati
                 }
                 invocation.options.demo = optarg != nullptr ? optarg : "";
                 break;
+            case saved_flag:
+                if (*optarg == '\0') {
+                    throw UsageError("--saved= names nothing; give a capture or a saved tree");
+                }
+                invocation.options.saved = optarg;
+                break;
             default: take(flag, optarg);
         }
     }
     operands.insert(operands.end(), arguments.begin() + optind, arguments.end());
+    return operands;
+}
+
+// For a program that takes either a mount or the options to make its own. Returns the operands.
+Arguments scan_for_tree(const Program& program, const Arguments& arguments, TreeInvocation& invocation,
+                        const std::function<void()>& take_other = {}) {
+    bool from = false;
+    Arguments operands = scan(program, arguments, invocation, [&](int flag, const char* value) {
+        if (flag == from_flag) {
+            from = true;
+            invocation.mount_point = value;
+        } else if (flag == 'o') {
+            invocation.names_a_host = true;
+            invocation.options.parse(value);
+        } else {
+            take_other();
+        }
+    });
+    invocation.names_a_host |= invocation.options.demo || invocation.options.saved;
+    if (from && (invocation.names_a_host || invocation.mount_point.empty())) {
+        throw UsageError(
+            "--from takes a mount point, and goes with neither --demo, --saved nor -o; see --help");
+    }
     return operands;
 }
 
@@ -161,7 +216,7 @@ Invocation parse_rdmafs(const Arguments& arguments) {
         throw UsageError(
             operands.empty()
                 ? "no mount point is given; try `rdmafs /mnt/rdma`, or see --help"
-                : "more than one mount point is given; give one, and a saved tree as --demo=DIR");
+                : "more than one mount point is given; give one, and a saved tree as --saved=PATH");
     }
     invocation.mount_point = operands.front();
     return invocation;
@@ -191,7 +246,7 @@ Invocation parse_mount_helper(const Arguments& arguments) {
         invocation.options.parse(list, unknown);
     }
     if (operands.size() != 2) {
-        throw UsageError("a source and a mount point are needed; try `mount -t rdmafs rdmafs /mnt/rdma`");
+        throw UsageError("a source and a mount point are needed; try `mount -t rdmafs /rdmafs /mnt/rdma`");
     }
     invocation.source = operands[0];
     invocation.mount_point = operands[1];
@@ -200,23 +255,33 @@ Invocation parse_mount_helper(const Arguments& arguments) {
 
 RunInvocation parse_rdmafs_run(const Arguments& arguments) {
     RunInvocation invocation;
-    bool from = false;
-    bool has_options = false;
-    invocation.command = scan(run_program, arguments, invocation, [&](int flag, const char* value) {
-        if (flag == from_flag) {
-            from = true;
-            invocation.mount_point = value;
-        } else {
-            has_options = true;
-            invocation.options.parse(value);
-        }
-    });
-    if (from && (has_options || invocation.options.demo || invocation.mount_point.empty())) {
-        throw UsageError("--from takes a mount point, and goes with neither --demo nor -o; see --help");
-    }
+    invocation.command = scan_for_tree(run_program, arguments, invocation);
     if (invocation.command.empty() && !invocation.printout) {
         throw UsageError("no command is given; try `rdmafs-run cat /proc/rdma_cm`, or see --help");
     }
+    return invocation;
+}
+
+MountOptions options_for_saving() {
+    MountOptions options;
+    options.settings.ttl = std::chrono::minutes(1);
+    return options;
+}
+
+SaveInvocation parse_rdmafs_save(const Arguments& arguments) {
+    SaveInvocation invocation;
+    invocation.options = options_for_saving();
+    const Arguments operands =
+        scan_for_tree(save_program, arguments, invocation, [&] { invocation.no_owners = true; });
+    if (invocation.printout) {
+        return invocation;
+    }
+    if (operands.size() != 1 || operands.front().empty()) {
+        throw UsageError(operands.size() > 1
+                             ? "more than one file is given; give one, and a mount as --from MOUNTPOINT"
+                             : "no file is given; try `rdmafs-save node.tar.gz`, or see --help");
+    }
+    invocation.file = operands.front();
     return invocation;
 }
 

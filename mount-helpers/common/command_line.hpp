@@ -29,11 +29,24 @@ Invocation parse_rdmafs(const Arguments& arguments);
 // As mount(8) calls a helper: SOURCE DIRECTORY [-sfnv] [-N NAMESPACE] [-o OPTIONS] [-t TYPE].
 Invocation parse_mount_helper(const Arguments& arguments);
 
-// `mount_point` is that of --from, and empty for a private mount.
-struct RunInvocation : Invocation {
+// `mount_point` is that of --from, if it is given.
+struct TreeInvocation : Invocation {
+    bool names_a_host = false;  // by --demo, --saved or -o
+};
+
+struct RunInvocation : TreeInvocation {
     Arguments command;
 };
 
 RunInvocation parse_rdmafs_run(const Arguments& arguments);
+
+struct SaveInvocation : TreeInvocation {
+    std::string file;
+    bool no_owners = false;
+};
+
+// The defaults without a mount. The hardware is asked each thing once, however long saving takes.
+MountOptions options_for_saving();
+SaveInvocation parse_rdmafs_save(const Arguments& arguments);
 
 }  // namespace rdmafs

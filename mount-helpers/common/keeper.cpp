@@ -277,11 +277,7 @@ void block_stop_signals() {
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-void keep(const UniqueFd& connection, Environment& environment, History& history, const KeeperHooks& hooks) {
-    block_stop_signals();
-    // A log's reader may go away, and our caller may have ignored SIGCHLD, which would hide exit statuses.
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+void begin_history(History& history, const Environment& environment) {
     History past = history;  // so that no server inherits an index of the samples
     for (const Event& event : environment.host.past_events) {
         if (environment.settings.admits(event.device.value_or(""))) {
@@ -291,6 +287,14 @@ void keep(const UniqueFd& connection, Environment& environment, History& history
     for (const std::string& warning : environment.host.warnings) {
         history.log(LogLevel::error, warning);
     }
+}
+
+void keep(const UniqueFd& connection, Environment& environment, History& history, const KeeperHooks& hooks) {
+    block_stop_signals();
+    // A log's reader may go away, and our caller may have ignored SIGCHLD, which would hide exit statuses.
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+    begin_history(history, environment);
     Keeper(connection, environment, history, hooks).run();
 }
 

@@ -18,6 +18,9 @@ void require_enough_descriptors();
 // Holds back the signals that end a mount, until keep() can act on them.
 void block_stop_signals();
 
+// Gives a new history the host's past events and its warnings.
+void begin_history(History& history, const Environment& environment);
+
 struct KeeperHooks {
     std::function<void()> ready;              // once, when the tree is first readable
     std::function<void()> in_server = [] {};  // in each new serving process, to close what is not its own

@@ -13,16 +13,45 @@
 namespace rdmafs {
 namespace {
 
+// They would seem to work, and change nothing.
+void refuse_options_for_queries(const Settings& settings) {
+    for (const auto& [option, given] : {std::pair("include=", !settings.include.empty()),
+                                        {"exclude=", !settings.exclude.empty()},
+                                        {"expect=", !settings.expectations.empty()},
+                                        {"ignore=", !settings.exemptions.empty()},
+                                        {"cgroup=", settings.cgroup.has_value()},
+                                        {"strict", settings.strict}}) {
+        if (given) {
+            throw UsageError(
+                fmt::format("a capture or a copy of a mount is served as it was read; leave out {}", option));
+        }
+    }
+}
+
 Host chosen_host(const MountOptions& options) {
-    if (!options.demo) {
+    if (!options.demo && !options.saved) {
         Host kernel = kernel_host(options.sysfs);
         return options.network_namespace ? in_network_namespace(std::move(kernel), *options.network_namespace)
                                          : kernel;
     }
     if (options.network_namespace) {
-        throw UsageError("netns= is for this machine's namespaces; leave it out with --demo");
+        throw UsageError("netns= is for this machine's namespaces; leave it out with --demo or --saved");
     }
-    return options.demo->empty() ? demo_host() : saved_host(*options.demo, audience_of(options));
+    if (options.demo && options.saved) {
+        throw UsageError("--demo and --saved name two hosts; give one of them");
+    }
+    if (options.demo == "") {
+        return demo_host();
+    }
+    Host host = saved_host(options.saved.value_or(options.demo.value_or("")), audience_of(options));
+    if (host.recording) {
+        refuse_options_for_queries(options.settings);
+    }
+    // Scripts know a mount that was made with --demo by this word.
+    if (options.demo) {
+        host.description.replace(0, host.description.find(':'), "demo");
+    }
+    return host;
 }
 
 // A device's name may hold any byte, and its driver may load later, so these are no errors.
@@ -68,6 +97,7 @@ Host open_host(const MountOptions& options) {
 
 Settings settings_for(const MountOptions& options, const Host& host) {
     Settings settings = options.settings;
+    settings.read_only = options.is_read_only();
     settings.description = options.describe();
     if (settings.cgroup) {
         settings.cgroup = find_cgroup(*host.cgroups, *settings.cgroup);

@@ -50,23 +50,19 @@ constexpr auto own_options = std::to_array<Option>({
     {"exclude", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.exclude.emplace_back(value); }},
     {"demo", Value::optional, [](MountOptions& o, std::string_view value) { o.demo = value; }},
+    {"saved", Value::required, [](MountOptions& o, std::string_view value) { o.saved = value; }},
     {"show_owners", Value::none, [](MountOptions& o, std::string_view) { o.settings.show_owners = true; }},
     {"strict", Value::none, [](MountOptions& o, std::string_view) { o.settings.strict = true; }},
     {"ro", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = true; }},
-    {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = o.settings.cgroup.has_value(); }},
+    {"rw", Value::none, [](MountOptions& o, std::string_view) { o.settings.read_only = false; }},
     {"allow_other", Value::none, [](MountOptions& o, std::string_view) { o.allow_other = true; }},
     {"expect", Value::required,
-     [](MountOptions& o, std::string_view value) {
-         o.settings.expectations.push_back(parse_expectation(value));
-     }},
+     [](MountOptions& o,
+        std::string_view value) { o.settings.expectations.push_back(parse_expectation(value)); }},
     {"ignore", Value::required,
      [](MountOptions& o,
         std::string_view value) { o.settings.exemptions.push_back(parse_exemption(value)); }},
-    {"cgroup", Value::required,
-     [](MountOptions& o, std::string_view value) {
-         o.settings.cgroup = value;
-         o.settings.read_only = true;
-     }},
+    {"cgroup", Value::required, [](MountOptions& o, std::string_view value) { o.settings.cgroup = value; }},
     {"netns", Value::required, [](MountOptions& o, std::string_view value) { o.network_namespace = value; }},
     {"window", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.window = at_least(100ms, "window", value); }},
@@ -188,7 +184,7 @@ void MountOptions::parse(std::string_view list, Unknown unknown) {
 }
 
 std::string MountOptions::describe() const {
-    std::string list = fmt::format("{},ttl={},timeout={},watch={}", settings.read_only ? "ro" : "rw",
+    std::string list = fmt::format("{},ttl={},timeout={},watch={}", is_read_only() ? "ro" : "rw",
                                    duration_text(settings.ttl), duration_text(settings.timeout),
                                    settings.watch ? duration_text(*settings.watch) : "off");
     const auto add = [&list](std::string_view name, const std::string& value) {
@@ -196,12 +192,15 @@ std::string MountOptions::describe() const {
         const bool quoted = value.find(',') != std::string::npos || value.ends_with('\\');
         list += fmt::format(",{0}={2}{1}{2}", name, value, quoted ? "\"" : "");
     };
-    if (!demo) {
-        add("sysfs", sysfs);
-    } else if (demo->empty()) {
+    if (saved) {
+        add("saved", *saved);
+    }
+    if (demo && demo->empty()) {
         list += ",demo";
-    } else {
+    } else if (demo) {
         add("demo", *demo);
+    } else if (!saved) {
+        add("sysfs", sysfs);
     }
     for (const std::string& glob : settings.include) {
         add("include", glob);

@@ -13,6 +13,7 @@ struct MountOptions {
     Settings settings;
     std::string sysfs = "/sys";
     std::optional<std::string> demo;  // a saved tree, or empty for the built-in host
+    std::optional<std::string> saved;
     std::optional<std::string> network_namespace;
     bool allow_other = false;
     std::vector<std::string> selinux_contexts;  // as options for the kernel
@@ -21,6 +22,8 @@ struct MountOptions {
 
     // Takes a comma-separated list, as after -o. A later option overrides an earlier one.
     void parse(std::string_view list, Unknown unknown = Unknown::refused);
+
+    [[nodiscard]] bool is_read_only() const { return settings.read_only || settings.cgroup || saved; }
 
     // The options in force, as a list that parse() accepts.
     [[nodiscard]] std::string describe() const;

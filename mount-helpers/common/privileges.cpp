@@ -59,6 +59,10 @@ void drop_privileges_for(const Environment& environment) {
     keep_only(wanted);
 }
 
+void keep_to_reading() {
+    keep_only({CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE});
+}
+
 void drop_all_privileges() {
     keep_only({});
 }

@@ -17,6 +17,7 @@
 #include "mount-helpers/common/keeper.hpp"
 #include "mount-helpers/common/open_host.hpp"
 #include "mount-helpers/common/privileges.hpp"
+#include "mount-helpers/rdmafs-run/saved_classes.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -114,21 +115,42 @@ UniqueFd open_existing_tree(const std::string& mount_point) {
     return tree;
 }
 
-// Sysfs takes no new directories, so /sys/class is rebuilt in a tmpfs.
-void add_infiniband_class() {
-    const UniqueFd classes(checked(open("/sys/class", O_PATH | O_DIRECTORY | O_CLOEXEC), "/sys/class"));
+// Sysfs takes no new directories, so the parent is rebuilt in a tmpfs.
+void make_directory_in_sysfs(const std::string& path) {
+    if (std::filesystem::exists(path)) {
+        return;
+    }
+    const std::string parent(parent_path(path));
+    if (!std::filesystem::exists(parent)) {
+        make_directory_in_sysfs(parent);
+    }
+    const UniqueFd before(checked(open(parent.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), parent));
     std::vector<std::filesystem::path> names;
-    for (const auto& entry : std::filesystem::directory_iterator("/sys/class")) {
+    for (const auto& entry : std::filesystem::directory_iterator(parent)) {
         if (entry.is_directory()) {
             names.push_back(entry.path());
         }
     }
-    checked(mount("rdmafs", "/sys/class", "tmpfs", inert, "mode=755"), "mounting over /sys/class");
+    checked(mount("rdmafs", parent.c_str(), "tmpfs", inert, "mode=755"), "mounting over " + parent);
     for (const std::filesystem::path& name : names) {
         checked(mkdir(name.c_str(), 0755), name.string());
-        bind_tree(join_path(path_of(classes), name.filename().string()), name);
+        bind_tree(join_path(path_of(before), name.filename().string()), name);
     }
-    checked(mkdir("/sys/class/infiniband", 0755), "/sys/class/infiniband");
+    checked(mkdir(path.c_str(), 0755), path);
+}
+
+void replace_in_sysfs(const SysfsLinks& directories) {
+    for (const auto& [directory, links] : directories) {
+        const std::string path = join_path("/sys", directory);
+        if (links.empty() && !std::filesystem::exists(path)) {
+            continue;
+        }
+        make_directory_in_sysfs(path);
+        checked(mount("rdmafs", path.c_str(), "tmpfs", inert, "mode=755"), "mounting over " + path);
+        for (const auto& [name, target] : links) {
+            checked(symlink(target.c_str(), join_path(path, name).c_str()), join_path(path, name));
+        }
+    }
 }
 
 // Ubuntu's default since 24.04. A user namespace can be made, but its capabilities are denied.
@@ -158,9 +180,7 @@ void build_namespace(const RunInvocation& invocation, const std::optional<Host>&
     checked(unshare(CLONE_NEWNS), "creating a mount namespace");
     checked(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "keeping our mounts from the host");
     const UniqueFd existing_tree = host ? UniqueFd() : open_existing_tree(invocation.mount_point);
-    if (!std::filesystem::exists("/sys/class/infiniband")) {
-        add_infiniband_class();
-    }
+    make_directory_in_sysfs("/sys/class/infiniband");
 
     // The new /proc is put together elsewhere, since the old one is one of its parts.
     const std::string staging = "/sys/class";
@@ -171,13 +191,17 @@ void build_namespace(const RunInvocation& invocation, const std::optional<Host>&
         bind_tree(join_path("/proc", directory), join_path(staging, directory));
     }
     if (private_tree) {
-        private_tree->mount_on(tree, "fuse.rdmafs", options.settings.read_only ? MS_RDONLY : 0);
+        private_tree->mount_on(tree, "fuse.rdmafs", options.is_read_only() ? MS_RDONLY : 0);
     } else {
         bind_tree(path_of(existing_tree), tree);
     }
     move_mount_to(staging, "/proc");
-    bind_tree(fmt::format("/proc/{}/{}", tree::run_tree_directory, tree::run_class_directory),
-              "/sys/class/infiniband");
+    const std::string mounted = join_path("/proc", tree::run_tree_directory);
+    if (std::filesystem::exists(join_path(mounted, tree::run_saved_directory))) {
+        replace_in_sysfs(links_to_saved_host(mounted));
+    } else {
+        bind_tree(join_path(mounted, tree::run_class_directory), "/sys/class/infiniband");
+    }
 }
 
 }  // namespace

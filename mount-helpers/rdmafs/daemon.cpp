@@ -8,6 +8,7 @@
 #include <syslog.h>
 
 #include <array>
+#include <filesystem>
 
 #include "fs/fuse/connection.hpp"
 #include "mount-helpers/common/background.hpp"
@@ -31,7 +32,7 @@ std::vector<std::string> libfuse_options(const Invocation& invocation) {
     const MountOptions& options = invocation.options;
     std::vector<std::string> list{"subtype=rdmafs", "default_permissions",        "nosuid", "nodev",
                                   "noexec",         "fsname=" + invocation.source};
-    if (options.settings.read_only) {
+    if (options.is_read_only()) {
         list.emplace_back("ro");
     }
     if (audience_of(options) == Audience::everyone) {
@@ -137,7 +138,22 @@ void serve_in_background(Mount& mount) {
     }
 }
 
-int mount_and_serve(const Invocation& invocation, const HostOpener& open_its_host) {
+// Where the working directory has an entry called rdmafs, mount(8) turns that source into a path, and then
+// does not recognise the mount that `mount -a` has already made.
+bool is_mistaken_for_path(const std::string& source) {
+    std::error_code ignored;
+    return source.starts_with('/') && source == std::filesystem::canonical("rdmafs", ignored);
+}
+
+int mount_and_serve(Invocation invocation, const HostOpener& open_its_host) {
+    if (is_mistaken_for_path(invocation.source)) {
+        invocation.source = "rdmafs";
+        const std::string path = canonical_directory(invocation.mount_point);
+        if (const auto occupant = mounted_on(path);
+            !invocation.mount_namespace && occupant && occupant->is_rdmafs() && !is_dead(path)) {
+            return EXIT_SUCCESS;
+        }
+    }
     require_enough_descriptors();
     std::optional<Host> opened;
     if (invocation.mount_namespace) {

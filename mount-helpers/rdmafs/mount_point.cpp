@@ -16,6 +16,14 @@
 #include "netlink/posix/unique_fd.hpp"
 
 namespace rdmafs {
+namespace {
+
+// A table without a cache of paths never touches the mounts, which may be dead.
+std::unique_ptr<libmnt_table, void (*)(libmnt_table*)> mount_table() {
+    return {mnt_new_table_from_file("/proc/self/mountinfo"), mnt_unref_table};
+}
+
+}  // namespace
 
 // realpath() would stat the directory, which fails on a dead mount.
 std::string canonical_directory(const std::string& given) {
@@ -35,15 +43,29 @@ std::string canonical_directory(const std::string& given) {
 }
 
 std::optional<MountedFilesystem> mounted_on(const std::string& path) {
-    // A table without a cache of paths never touches the mounts, which may be dead.
-    const std::unique_ptr<libmnt_table, void (*)(libmnt_table*)> table(
-        mnt_new_table_from_file("/proc/self/mountinfo"), mnt_unref_table);
+    const auto table = mount_table();
     libmnt_fs* topmost =
         table ? mnt_table_find_target(table.get(), path.c_str(), MNT_ITER_BACKWARD) : nullptr;
     if (topmost == nullptr) {
         return std::nullopt;
     }
     return MountedFilesystem{mnt_fs_get_fstype(topmost), mnt_fs_get_devno(topmost)};
+}
+
+std::vector<std::string> trusted_mounts() {
+    const auto table = mount_table();
+    const std::unique_ptr<libmnt_iter, void (*)(libmnt_iter*)> each(mnt_new_iter(MNT_ITER_FORWARD),
+                                                                    mnt_free_iter);
+    std::vector<std::string> points;
+    for (libmnt_fs* mount = nullptr; table && mnt_table_next_fs(table.get(), each.get(), &mount) == 0;) {
+        const auto is_of = [mount](uid_t user) {
+            return mnt_fs_match_options(mount, fmt::format("user_id={}", user).c_str()) == 1;
+        };
+        if (MountedFilesystem{mnt_fs_get_fstype(mount)}.is_rdmafs() && (is_of(0) || is_of(geteuid()))) {
+            points.emplace_back(mnt_fs_get_target(mount));
+        }
+    }
+    return points;
 }
 
 bool is_dead(const std::string& path) {

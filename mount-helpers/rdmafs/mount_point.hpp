@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace rdmafs {
 
@@ -16,6 +17,9 @@ struct MountedFilesystem {
 
 // The topmost mount on a canonical path.
 std::optional<MountedFilesystem> mounted_on(const std::string& path);
+
+// Where root or this user has mounted rdmafs, the oldest first.
+std::vector<std::string> trusted_mounts();
 
 // Whether a FUSE mount there has lost its daemon.
 bool is_dead(const std::string& path);

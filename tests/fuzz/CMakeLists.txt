@@ -1,4 +1,4 @@
-set(targets controls.cpp fuzzer.cpp options.cpp replies.cpp)
+set(targets controls.cpp fuzzer.cpp options.cpp replies.cpp saved.cpp)
 
 if(NOT RDMAFS_FUZZ)
   # Never built; it puts the files into compile_commands.json, for the linters.
@@ -6,7 +6,7 @@ if(NOT RDMAFS_FUZZ)
   return()
 endif()
 
-# The parsers are compiled again, with coverage. Nothing that opens a socket or a file is among them.
+# The parsers are compiled again, with coverage. No target opens a socket or a file.
 set(parsers
   formatters/addresses.cpp
   formatters/commands.cpp
@@ -16,6 +16,7 @@ set(parsers
   formatters/netdev_finder.cpp
   formatters/numbers.cpp
   formatters/parse.cpp
+  formatters/redaction.cpp
   formatters/resource_tables.cpp
   formatters/table.cpp
   fs/drivers/catalogue.cpp
@@ -27,6 +28,9 @@ set(parsers
   fs/host/demo/nldev.cpp
   fs/host/demo/socket.cpp
   fs/host/demo/statistics.cpp
+  fs/host/directory_tree.cpp
+  fs/host/file_tree.cpp
+  fs/host/memory_tree.cpp
   fs/queries/settings.cpp
   mount-helpers/common/command_line.cpp
   mount-helpers/common/durations.cpp
@@ -36,11 +40,13 @@ set(parsers
 get_target_property(netlink rdmafs-netlink SOURCES)
 list(REMOVE_ITEM netlink transport.cpp)
 list(TRANSFORM netlink PREPEND netlink/)
-list(APPEND parsers ${netlink})
+get_target_property(saved rdmafs-saved SOURCES)
+list(TRANSFORM saved PREPEND fs/host/)
+list(APPEND parsers ${netlink} ${saved})
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 add_executable(fuzzer ${targets} ${parsers})
-target_link_libraries(fuzzer PRIVATE fmt::fmt PkgConfig::MNL PkgConfig::MOUNT)
+target_link_libraries(fuzzer PRIVATE fmt::fmt PkgConfig::MNL PkgConfig::MOUNT PkgConfig::ARCHIVE ZLIB::ZLIB)
 target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -9,6 +9,8 @@ void rows(std::string_view input);
 void replies(std::string_view input);
 void controls(std::string_view input);
 void options(std::string_view input);
+void archives(std::string_view input);
+void captures(std::string_view input);
 
 void require(bool holds, const char* promise);
 

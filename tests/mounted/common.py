@@ -50,6 +50,6 @@ def queries(tree):
 def expect_refusal(result, status, *words):
     """One line on standard error that has these words, and nothing else."""
     assert (result.returncode, result.stdout) == (status, ""), result.stderr
-    assert re.fullmatch(r"(rdmafs|rdmafs-run|mount\.rdmafs): [^\n]+\n", result.stderr)
+    assert re.fullmatch(r"(rdmafs|rdmafs-run|rdmafs-save|mount\.rdmafs): [^\n]+\n", result.stderr)
     for word in words:
         assert str(word) in result.stderr

@@ -20,6 +20,10 @@ CLONE_NEWNS = 0x20000
 PATIENT = "timeout=1m"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--captures", type=Path, default=Path(__file__).parents[1] / "captures")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def world():
     """A mount namespace that has the programs where every user can run them, and the usual /dev/fuse."""
@@ -31,7 +35,7 @@ def world():
         root = Path(name)
         run("mount", "-t", "tmpfs", "-o", "mode=755", "suite", root)
         (root / "bin").mkdir()
-        for each in ("rdmafs", "rdmafs-run", "rdmafs-sim", "mount.rdmafs"):
+        for each in ("rdmafs", "rdmafs-run", "rdmafs-save", "rdmafs-sim", "mount.rdmafs"):
             shutil.copy(program(each), root / "bin", follow_symlinks=each != "mount.rdmafs")
         os.environ.update(RDMAFS_BIN=f"{root}/bin", LC_ALL="C.UTF-8")
         os.environ["PATH"] = f"{root}/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -98,8 +102,8 @@ def sim(mount):
 
 @pytest.fixture
 def saved(mount):
-    """Mounts a bundle. Nothing is cached by default, so that a test can change the files under it."""
-    return lambda directory, options="ttl=0": mount(f"--demo={directory}", "-o", f"{PATIENT},{options}")
+    """Mounts a bundle or a capture. Nothing is cached by default, so that a test can change the files under it."""
+    return lambda directory, options="ttl=0": mount(f"--saved={directory}", "-o", f"{PATIENT},{options}")
 
 
 @pytest.fixture

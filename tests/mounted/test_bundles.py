@@ -1,4 +1,4 @@
-"""--demo=DIR takes saved sysfs trees as people really save them."""
+"""--saved takes saved sysfs trees as people really save them."""
 
 import ctypes
 import os
@@ -38,7 +38,7 @@ def test_any_level_of_any_layout(saved, bundle, given, layout):
     assert tree.value("class/infiniband/mlx5_0/board_id") == "MT_0000000223"
     place = "- -" if layout == "directories" else "0000:3b:00.0 1"
     assert columns(tree.table("links"), "DEV STATE GBPS LID PCI NUMA") == [f"mlx5_0 ACTIVE 200 31 {place}"]
-    assert "demo" in tree.value("daemon/source")
+    assert tree.value("daemon/source").startswith(f"saved: the sysfs tree saved in {bundle}")
 
 
 def test_a_class_directory_under_any_name_and_by_a_relative_path(scratch, point):
@@ -60,10 +60,12 @@ def test_what_the_copy_lacks_is_absent(saved, bundle):
 @pytest.mark.parametrize(
     "ending", [b"", b"\r\n", b"\n" + bytes(4000), b" \n\n"], ids=["none", "CRLF", "NULs", "blank"]
 )
-def test_odd_endings_pass_through_and_are_understood(saved, bundle, ending):
+def test_odd_endings_are_understood_and_only_padding_is_dropped(saved, bundle, ending):
     files = device("hca", port(lid="0x1f", counters={"port_rcv_data": 10, "link_downed": 255}))
     tree = saved(save(bundle, {name: str(value).encode() + ending for name, value in files.items()}))
-    expect_intact(tree, bundle)
+    assert contents(tree / "devices").items() >= {
+        (name, found.rstrip(b"\0")) for name, found in contents(bundle).items()
+    }
     assert columns(tree.table("links"), "STATE PHYS_STATE GBPS LAYER LID") == [
         "ACTIVE LINK_UP 200 InfiniBand 31"
     ]
@@ -248,10 +250,10 @@ def test_a_bundle_that_only_its_owner_can_read_is_served_by_root(saved, bundle):
 
 def test_a_directory_without_devices_is_refused(bundle, point):
     expect_refusal(attempt("rdmafs", f"--demo={bundle}", point), 1, bundle, "not a directory")
-    save(bundle, {"sys/class/net/lo/mtu": 65536, "bundle.tar": b"x"})
+    save(bundle, {"sys/class/net/lo/mtu": 65536, "bundle.bin": b"x"})
     (bundle / "sys/class/infiniband").mkdir()
     expect_refusal(attempt("rdmafs", f"--demo={bundle}", point), 1, bundle, "no RDMA devices")
-    expect_refusal(attempt("rdmafs", f"--demo={bundle}/bundle.tar", point), 1, "unpacked")
+    expect_refusal(attempt("rdmafs", f"--demo={bundle}/bundle.bin", point), 1, "unpacked")
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_it_tells_the_service_manager_when_the_tree_is_readable(scratch, point):
     assert keeper.wait(PATIENCE) == 0
 
 
-@pytest.mark.parametrize("name", ["rdmafs", "rdmafs-run", "mount.rdmafs"])
+@pytest.mark.parametrize("name", ["rdmafs", "rdmafs-run", "rdmafs-save", "mount.rdmafs"])
 def test_help_and_version(tree, name):
     assert run(name, "--help").startswith("Usage: ")
     assert run(name, "--version").split()[1:] == [tree.value("daemon/version")]

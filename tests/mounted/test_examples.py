@@ -46,7 +46,9 @@ def test_a_block_of_examples(mnt_rdma, scratch, examples):
     for example in examples:
         result = attempt("bash", "-c", example.command, cwd=scratch)
         errors = [
-            line for line in result.stderr.splitlines() if not re.match(r"rdmafs[-\w]*: serving demo", line)
+            line
+            for line in result.stderr.splitlines()
+            if not re.match(r"rdmafs[-\w]*: serving (demo|saved)", line)
         ]
         assert (result.returncode, errors) == (0, []), example.command
         if example.output:

@@ -8,7 +8,7 @@ from mounted.common import files_under, table_names, table_path
 from support.documents import REPOSITORY
 from support.processes import attempt, run
 
-PAGES = ["rdmafs.5", "rdmafs.8", "rdmafs-run.1"]
+PAGES = ["rdmafs.5", "rdmafs.8", "rdmafs-run.1", "rdmafs-save.1"]
 
 
 def source(page):
@@ -69,7 +69,10 @@ def test_every_column_is_described(tree):
     assert {path: names for path, names in missing.items() if names} == {}
 
 
-@pytest.mark.parametrize(("program", "page"), [("rdmafs", "rdmafs.8"), ("rdmafs-run", "rdmafs-run.1")])
+@pytest.mark.parametrize(
+    ("program", "page"),
+    [("rdmafs", "rdmafs.8"), ("rdmafs-run", "rdmafs-run.1"), ("rdmafs-save", "rdmafs-save.1")],
+)
 def test_every_option_of_help_is_described(program, page):
     listed = re.findall(r"^  ((?:-\w, )?\S+)", run(program, "--help"), re.MULTILINE)
     options = {re.match(r"[-\w]+", each)[0] for entry in listed for each in entry.split(", ")}

@@ -85,6 +85,16 @@ def test_the_manuals_fstab_line_works_beside_an_entry_named_rdmafs(installed_hel
     run("umount", point)
 
 
+@pytest.mark.parametrize("order", [list, reversed], ids=["there first", "elsewhere first"])
+def test_so_does_a_line_whose_source_is_just_rdmafs(installed_helper, scratch, point, order):
+    (scratch / "fstab").write_text(f"rdmafs {point} rdmafs demo 0 0\n")
+    (scratch / "there/rdmafs").mkdir(parents=True)
+    for directory in [*order([scratch / "there", scratch]), scratch / "there"]:
+        run("mount", "--all", "--fstab", scratch / "fstab", cwd=directory)
+    assert run("findmnt", "-no", "SOURCE", point) == "rdmafs\n"
+    run("umount", point)
+
+
 def test_wrong_usage_exits_with_1(point):
     expect_refusal(attempt("mount.rdmafs", point), USAGE, "mount -t rdmafs")
     expect_refusal(attempt("mount.rdmafs", "rdmafs", point, "-o", "demo,nofial"), USAGE, "nofial", "nofail")

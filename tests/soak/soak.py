@@ -12,12 +12,14 @@ import signal
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from kernel import oracle, rig
 from kernel.crowd import Crowd, expecting, read_in_pieces
+from support import captures
 from support.files import read_bytes
 from support.mounting import INTERRUPTIONS, mounted
-from support.processes import footprint, has_ended
+from support.processes import footprint, has_ended, program, run
 from support.tables import parse_table
 from support.waiting import wait_for
 
@@ -54,8 +56,47 @@ def table_readers(tree):
         return verdict(readable in read_in_pieces(tree / "metrics/rdma.prom"), "lab_0 is called unreadable")
 
     id_tables = itertools.cycle(["cm", "resources/cm_id", "json/cm_id.json"])
-    host_tables = itertools.cycle(["links", "counters", "traffic", "resources/summary"])
+    host_tables = itertools.cycle(
+        ["links", "counters", "traffic", "resources/summary", "adapters", "topology", "gids"]
+    )
     return [lambda: steady_ids_in(next(id_tables)), lambda: healthy_devices_in(next(host_tables)), documents]
+
+
+def operator_readers(tree):
+    def rows_of(table):
+        return parse_table(read_in_pieces(tree / table).decode())
+
+    def health():
+        status = read_bytes(tree / "status")
+        blamed = [row for row in rows_of("health") if row["DEV"] == "lab_0" and row["SEVERITY"] != "note"]
+        return verdict(status in (b"ok\n", b"warning\n", b"critical\n") and not blamed, f"{status} {blamed}")
+
+    def jobs():
+        ids = sum(int(row["CM_IDS"]) for row in rows_of("jobs") if row["DEV"] == "mthca0")
+        rows_of("peers")
+        metrics = read_in_pieces(tree / "metrics-jobs/jobs.prom")
+        return verdict(ids >= STEADY_IDS and b"rdma_job_cm_ids" in metrics, f"jobs has {ids} ids")
+
+    def ethernet():
+        netdevs = [row["NETDEV"] for row in rows_of("ethernet") if row["DEV"] == "mthca0"]
+        metrics = read_in_pieces(tree / "metrics-ethernet/ethernet.prom")
+        return verdict(netdevs == ["ib0"] and b"mthca0" in metrics, f"ethernet has {netdevs}")
+
+    def events():
+        log = read_in_pieces(tree / "events.log")
+        return verdict(log.endswith(b"\n") or not log, "events.log ends in half a line")
+
+    turns = itertools.cycle([health, jobs, ethernet, events])
+    return [lambda: next(turns)()]
+
+
+def capture_complaints(tree):
+    """One capture, made while everything else goes on."""
+    run(program("rdmafs-save"), "--from", tree.root, "/run/soak.tar.gz", timeout=900)
+    stored = captures.stored("/run/soak.tar.gz")
+    whole = len(re.findall(rb"192\.0\.2\.1:3\d{4}\b", stored["cm"])) == STEADY_IDS
+    right = stored["devices/lab_0/node_guid"] == read_bytes(oracle.SYSFS / "lab_0/node_guid")
+    return [] if whole and right else ["the capture is wrong"]
 
 
 def writer(tree, name, texts):
@@ -126,7 +167,9 @@ def soak(tree, seconds):
     happenings = disturbances()
 
     def under_load(until, after_each, excused):
-        healthy = Crowd(*value_readers(tree, "lab_0"), *table_readers(tree), *writers(tree))
+        healthy = Crowd(
+            *value_readers(tree, "lab_0"), *table_readers(tree), *operator_readers(tree), *writers(tree)
+        )
         suffering = Crowd(*value_readers(tree, "lab_1"))
         with healthy, suffering:
             while time.monotonic() - start < until:
@@ -153,7 +196,10 @@ def soak(tree, seconds):
     keeper_before = footprint(tree.keeper.pid)
     complaints = under_load(seconds / 4, kill, excused=INTERRUPTIONS)
     server = tree.stats()["pid"]
-    complaints += under_load(seconds, sample, excused=())
+    with ThreadPoolExecutor() as beside:
+        captured = beside.submit(capture_complaints, tree)
+        complaints += under_load(seconds, sample, excused=())
+        complaints += captured.result()
 
     if tree.stats()["restarts"] != len(killed):
         complaints.append(f"{tree.stats()['restarts']} restarts for {len(killed)} kills")

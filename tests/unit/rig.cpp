@@ -12,7 +12,7 @@ namespace rdmafs::test {
 namespace {
 
 std::optional<tree::Node> find(Request& request, const std::string& path) {
-    std::optional<tree::Node> node = tree::root();
+    std::optional<tree::Node> node = tree::root(request.context.host);
     for (const std::string_view name : text::split(path, '/')) {
         node = node ? tree::child(request, *node, name) : std::nullopt;
     }

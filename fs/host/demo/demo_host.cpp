@@ -163,6 +163,7 @@ std::shared_ptr<MemoryTree> demo_sysfs(const std::shared_ptr<sim::Kernel>& kerne
         for (std::uint32_t number = 1; number <= device.ports.size(); ++number) {
             PortFiles(*sysfs, kernel, device, number, directory).add();
         }
+        sim::add_siblings_of(*sysfs, device, kernel->interfaces, function);
     }
     return sysfs;
 }

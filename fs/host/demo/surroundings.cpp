@@ -18,14 +18,6 @@ struct Function {
 
 constexpr const char* bridge_class = "0x060400";
 
-std::string way_up_from(std::string_view directory) {
-    std::string way;
-    for (auto depth = std::ranges::count(directory, '/'); depth >= 0; --depth) {
-        way += "../";
-    }
-    return way;
-}
-
 std::string add_function(MemoryTree& sysfs, const Function& function, unsigned numa_node,
                          unsigned domain = 0) {
     constexpr std::size_t step = sizeof "00:00.0";
@@ -78,6 +70,8 @@ void add_surroundings(MemoryTree& sysfs) {
          }) {
         add_function(sysfs, function, 1);
     }
+    sysfs.add_line("class/infiniband_mad/abi_version", "5");
+    sysfs.add_line("class/infiniband_verbs/abi_version", "6");
     sysfs.add_line("class/net/eth0/mtu", "9000");
     sysfs.add_line("class/net/eth0/carrier_down_count", "1");
     sysfs.add_line("class/net/eth1/mtu", "1500");
@@ -96,9 +90,34 @@ std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device) {
     const std::uint32_t slot = std::min(index, 3U);
     std::string directory = add_function(sysfs, slots.at(slot), slot / 2, index - slot);
     const std::string driver = join_path("bus/pci/drivers", driver_of(device));
-    sysfs.add_link(directory + "/driver", way_up_from(directory) + driver);
+    sysfs.add_link(directory + "/driver", relative_link(directory, driver));
     sysfs.add_line(driver + "/uevent", "");
     return directory;
+}
+
+void add_siblings_of(MemoryTree& sysfs, const Device& device, const std::vector<Interface>& interfaces,
+                     const std::string& function) {
+    const std::uint32_t index = raw(device.attributes.index);
+    const auto add_member = [&](const std::string& directory, const char* file, const std::string& line) {
+        sysfs.add_link(directory + "/device", relative_link(directory, function));
+        sysfs.add_line(join_path(directory, file), line);
+    };
+    add_member(fmt::format("class/infiniband_verbs/uverbs{}", index), "ibdev", device.attributes.name);
+    // Scripts pair a device with its interfaces by this file.
+    sysfs.add_line(function + "/resource",
+                   fmt::format("{0:#010x}00000000 {0:#010x}01ffffff 0x000000000014220c", index + 1));
+    for (std::uint32_t at = 0; at < device.ports.size(); ++at) {
+        const rdmafs::Port& port = device.ports[at].attributes;
+        const Guid guid{raw(device.attributes.node_guid.value_or(Guid{})) + at + 1};
+        for (const Interface& interface : interfaces) {
+            if (interface.index == port.netdev_index || interface.port_guid == guid) {
+                const std::string directory = "class/net/" + interface.name;
+                add_member(directory, "dev_port", std::to_string(at));
+                sysfs.add_line(directory + "/dev_id", fmt::format("{:#x}", at));
+                sysfs.add_line(directory + "/carrier", port.state == PortState::active ? "1" : "0");
+            }
+        }
+    }
 }
 
 EthernetState demo_ethernet(const std::string& interface) {

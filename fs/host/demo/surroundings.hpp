@@ -12,6 +12,10 @@ void add_surroundings(MemoryTree& sysfs);
 // Returns the function's directory.
 std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device);
 
+// The members of the other classes that belong to a device: its character devices and its interfaces.
+void add_siblings_of(MemoryTree& sysfs, const Device& device, const std::vector<Interface>& interfaces,
+                     const std::string& function);
+
 EthernetState demo_ethernet(const std::string& interface);
 
 }  // namespace rdmafs::sim

@@ -1,95 +1,270 @@
+#include <fmt/format.h>
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
+#include "formatters/parse.hpp"
 #include "fs/host/host.hpp"
 #include "fs/host/memory_tree.hpp"
+#include "fs/host/saved/archive.hpp"
+#include "fs/host/saved/capture_format.hpp"
+#include "fs/host/saved/evidence.hpp"
+#include "fs/host/saved/folder.hpp"
+#include "fs/host/saved/limits.hpp"
+#include "fs/host/saved/recording.hpp"
 #include "fs/host/saved/saved_interfaces.hpp"
 #include "fs/host/saved/saved_netlink.hpp"
 #include "fs/host/saved/saved_tree.hpp"
-#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {
 
-bool looks_like_device(const std::vector<FileInfo>& files) {
-    return std::any_of(files.begin(), files.end(), [](const FileInfo& file) {
-        const std::string& name = file.name;
-        return name == "ports" || name == "node_guid" || name == "node_type" || name == "node_desc" ||
-               name == "fw_ver" || name == "hca_type" || name == "board_id";
-    });
-}
+// An archive also decides what the decompressors allocate, which no count of ours can see.
+class MemoryCap {
+public:
+    MemoryCap() {
+        std::array<std::uint64_t, 6> pages{};  // the last are those of data
+        std::ifstream figures("/proc/self/statm");
+        for (std::uint64_t& figure : pages) {
+            figures >> figure;
+        }
+        checked(getrlimit(RLIMIT_DATA, &before_), "reading the limit on memory");
+        const rlim_t cap = pages.back() * static_cast<rlim_t>(getpagesize()) + limits::memory.most;
+        const rlimit capped{std::min(before_.rlim_cur, cap), before_.rlim_max};
+        checked(setrlimit(RLIMIT_DATA, &capped), "limiting memory");
+    }
+    MemoryCap(const MemoryCap&) = delete;
+    MemoryCap& operator=(const MemoryCap&) = delete;
+    ~MemoryCap() { setrlimit(RLIMIT_DATA, &before_); }
 
-struct Found {
-    std::vector<std::string> devices;
+private:
+    rlimit before_{};
+};
+
+// The one host that was found, and its files.
+struct Chosen {
+    Evidence evidence;
+    SavedFile::Ptr root;
+    std::string root_path;  // in absolute links
     std::vector<std::string> warnings;
 };
 
-// In a directory of the right name every subdirectory is a device, however little was saved of it.
-Found devices_in(const FileTree& tree, const std::string& directory, bool rightly_named) {
-    Found found;
-    for (const FileInfo& entry : tree.list(directory).value_or(std::vector<FileInfo>())) {
-        try {
-            const auto files = tree.list(join_path(directory, entry.name));
-            if (files && (rightly_named || looks_like_device(*files))) {
-                found.devices.push_back(entry.name);
-            } else if (!files && entry.type == FileInfo::Type::link) {
-                found.warnings.push_back(entry.name + ": left out, because the bundle has only a link to it");
-            }
-        } catch (const Error&) {
-            if (rightly_named) {
-                found.devices.push_back(entry.name);  // its files will give the errno
-            }
-        }
+Evidence the_only(Search search, const std::vector<std::string>& warnings) {
+    prefer_captures(search.found);
+    if (search.found.size() > 1) {
+        throw Error(ENOTUNIQ, fmt::format("it holds more than one host, in ./{} and ./{}; unpack it if it is "
+                                          "packed, and give one of them",
+                                          search.found[0].root, search.found[1].root));
     }
-    return found;
+    if (search.found.empty()) {
+        const char* instead = search.saw_mere_links     ? ", only links to them"
+                              : search.saw_tools_output ? ", only the output of ibstat or the like"
+                                                        : "";
+        throw Error(ENOENT,
+                    fmt::format("there are no RDMA devices in it{}{}; run rdmafs-save on the node, or "
+                                "copy /sys/class/infiniband with the links' targets",
+                                instead, warnings.empty() ? "" : " (" + warnings.front() + ')'));
+    }
+    return std::move(search.found.front());
 }
 
-// Only sysfs is served, whatever else the bundle holds.
-std::shared_ptr<SavedTree> sysfs_in(const std::string& given, Audience audience) {
-    // The class directory's links lead to its sibling devices/, which belongs to the bundle too.
-    for (const std::string_view tail : {"/class/infiniband", "/class"}) {
-        if (given.ends_with(tail) && given.size() > tail.size()) {
-            return std::make_shared<SavedTree>(given.substr(0, given.size() - tail.size()), audience);
+Chosen choose_in_archive(const PackedBytes& archive) {
+    Chosen chosen;
+    const Search search = search_for_evidence(outline_of(archive, chosen.warnings), "/");
+    chosen.evidence = the_only(search, chosen.warnings);
+    chosen.root = unpack(archive, chosen.evidence.root);
+    chosen.root_path = '/' + chosen.evidence.root;
+    return chosen;
+}
+
+PackedBytes archive_at(const SavedFile::Ptr& folder, const std::string& path) {
+    const SavedFile::Ptr file = descend(folder, path);
+    return PackedBytes::of_string(file ? file->read(0) : "");
+}
+
+// Beside a tree that is unpacked, a packed one is likely to be the same again, and only a capture counts.
+void search_archives_in(const SavedFile::Ptr& folder, Search& search, std::vector<std::string>& warnings) {
+    const bool has_unpacked = !search.found.empty();
+    for (const std::string& path : search.archives) {
+        try {
+            for (Evidence& inside :
+                 search_for_evidence(outline_of_found(archive_at(folder, path), path, warnings), "/").found) {
+                inside.root = join_path(path, inside.root);
+                if (!has_unpacked || inside.shape == Evidence::Shape::capture) {
+                    search.found.push_back(std::move(inside));
+                }
+            }
+        } catch (const Error& error) {
+            warnings.push_back(path + " cannot be unpacked: " + error.what());
         }
     }
-    auto tree = std::make_shared<SavedTree>(given, audience);
-    if (tree->list(join_path("sys", infiniband_class))) {
-        tree->change_root("sys");
+}
+
+Chosen choose_in_folder(std::string path) {
+    // The class directory's links lead to its sibling devices/, which belongs to the bundle too.
+    for (const std::string_view tail : {"/class/infiniband", "/class"}) {
+        if (path.ends_with(tail) && path.size() > tail.size()) {
+            path.resize(path.size() - tail.size());
+            break;
+        }
     }
-    return tree;
+    const SavedFile::Ptr folder = open_folder(path);
+    static_cast<void>(folder->list());  // so that one that may not be read is not called empty
+    Search search = search_for_evidence(folder, path);
+    Chosen chosen;
+    search_archives_in(folder, search, chosen.warnings);
+    chosen.evidence = the_only(search, chosen.warnings);
+    const std::string& root = chosen.evidence.root;
+    chosen.root_path = join_path(path, root);
+    chosen.root = descend(folder, root);
+    for (const std::string& archive : search.archives) {
+        if (const auto inside = path_below(archive, root)) {
+            chosen.root = unpack(archive_at(folder, archive), std::string(*inside));
+        }
+    }
+    if (!chosen.root) {
+        throw Error::system(ENOENT, root);
+    }
+    return chosen;
+}
+
+Host host_without_netlink(std::string description, std::vector<std::string> devices) {
+    return {.live = false,
+            .description = std::move(description),
+            .rdma = saved_netlink(std::move(devices)),
+            .interfaces = [] { return std::vector<Interface>(); },
+            .ethernet = [](const std::string&, const std::function<void()>&) { return EthernetState(); },
+            .sysfs = std::make_shared<MemoryTree>(),
+            .proc = std::make_shared<MemoryTree>(),
+            .cgroups = std::make_shared<MemoryTree>()};
+}
+
+std::string description_of(const capture::Label& label) {
+    const std::string origin = fmt::format("{} (Linux {}) at {}{}", label.host, label.kernel, label.time,
+                                           label.has_owners ? "" : ", without owners");
+    return label.source == "kernel" ? "saved: a capture of " + origin
+                                    : fmt::format("saved: a capture made on {}, of {}", origin, label.source);
+}
+
+Host recorded_host(const Chosen& chosen, const std::string& given, Audience audience) {
+    const auto files = std::make_shared<SavedTree>(chosen.root, chosen.root_path, audience);
+    if (chosen.evidence.shape == Evidence::Shape::copy_of_mount) {
+        Host host = host_without_netlink(
+            fmt::format("saved: a copy of a mount in {}, which names no host or time; its source was {}",
+                        given,
+                        SavedTree(chosen.root, "", Audience::owner).try_word("daemon/source").value_or("-")),
+            {});
+        host.recording = std::make_shared<Recording>(files, "", sysfs_copy_directory);
+        return host;
+    }
+    const capture::Label label = capture::Label::parse(files->read(capture::label_file));
+    if (!descend(chosen.root, capture::end_file) || !files->list(capture::tree_directory)) {
+        throw Error(EBADMSG, "the capture is not whole");
+    }
+    Host host = host_without_netlink(description_of(label), {});
+    host.recording = std::make_shared<Recording>(files, capture::tree_directory, capture::sysfs_directory);
+    return host;
+}
+
+// A device's folder that was packed from inside has only the archive's name.
+std::string device_named_by(const std::string& given) {
+    std::string name(last_component(given));
+    if (is_named_like_archive(name)) {
+        name.resize(std::min(name.rfind(".tar"), name.rfind('.')));
+    }
+    constexpr std::size_t longest = 63;
+    return is_nameable(name) ? name.substr(0, longest) : "device";
+}
+
+// What was saved without a class directory is given one.
+void complete(Chosen& chosen, const std::string& given) {
+    Evidence& evidence = chosen.evidence;
+    if (evidence.shape == Evidence::Shape::one_device) {
+        evidence.devices = {{device_named_by(given), ""}};
+        chosen.root = overlay(nullptr, {{device_named_by(given), overlay(chosen.root, {})}});
+    } else if (evidence.shape == Evidence::Shape::pci_hierarchy) {
+        chosen.root = overlay(nullptr, {{"devices", overlay(chosen.root, {})}});
+    }
+    if (evidence.shape == Evidence::Shape::pci_hierarchy ||
+        evidence.shape == Evidence::Shape::sysfs_devices) {
+        std::map<std::string, SavedFile::Ptr> links;
+        for (const auto& [name, directory] : evidence.devices) {
+            links.emplace(name, saved_link("../../" + directory));
+        }
+        const auto classes =
+            overlay(descend(chosen.root, "class"), {{"infiniband", overlay(nullptr, links)}});
+        chosen.root = overlay(chosen.root, {{"class", classes}});
+    }
+}
+
+Host sysfs_host(Chosen chosen, const std::string& given, Audience audience) {
+    complete(chosen, given);
+    const Evidence& evidence = chosen.evidence;
+    std::vector<std::string> names;
+    for (const auto& [name, directory] : evidence.devices) {
+        names.push_back(name);
+    }
+    Host host = host_without_netlink(
+        fmt::format("saved: the sysfs tree saved in {}, not this machine", given), names);
+    if (evidence.shape == Evidence::Shape::class_directory || evidence.shape == Evidence::Shape::one_device) {
+        host.class_directory.clear();
+    }
+    host.sysfs = std::make_shared<SavedTree>(chosen.root, chosen.root_path, audience);
+    host.interfaces = [sysfs = host.sysfs, place = host.class_directory] {
+        return saved_interfaces(*sysfs, place);
+    };
+    for (const std::string& name : evidence.mere_links) {
+        host.warnings.push_back(name + ": left out, because the bundle has only a link to it");
+    }
+    return host;
+}
+
+Host host_in(const Chosen& chosen, const std::string& given, Audience audience) {
+    const bool is_recorded = chosen.evidence.shape == Evidence::Shape::capture ||
+                             chosen.evidence.shape == Evidence::Shape::copy_of_mount;
+    Host host = is_recorded ? recorded_host(chosen, given, audience) : sysfs_host(chosen, given, audience);
+    host.warnings.insert(host.warnings.end(), chosen.warnings.begin(), chosen.warnings.end());
+    return host;
+}
+
+// The rest have theirs, or need none.
+const char* cure_for(const Error& error) {
+    switch (error.code()) {
+        case EBADMSG: return "; it is cut, damaged or no archive, so fetch it again, or give it unpacked";
+        case EFBIG: return "; that is beyond the limits, so give only the capture or the sysfs tree in it";
+        case EPERM: return "; pack it again from the folder above";
+        default: return "";
+    }
 }
 
 }  // namespace
 
-Host saved_host(const std::string& directory, Audience audience) {
+Host host_in_archive(const PackedBytes& archive, const std::string& name, Audience audience) {
+    return host_in(choose_in_archive(archive), name, audience);
+}
+
+Host saved_host(const std::string& path, Audience audience) {
     std::error_code failure;
-    const std::string given = std::filesystem::canonical(directory, failure);
-    if (failure || !std::filesystem::is_directory(given, failure)) {
-        throw Error(ENOTDIR, "--demo=" + directory +
-                                 " is not a directory; give an unpacked copy of /sys/class/infiniband");
+    const std::string given = std::filesystem::canonical(path, failure);
+    const bool is_folder = std::filesystem::is_directory(given, failure);
+    if (!is_folder && !std::filesystem::is_regular_file(given, failure)) {
+        throw Error(ENOTDIR, path +
+                                 " is not a directory or an archive; give a capture, or a copy of "
+                                 "/sys/class/infiniband");
     }
-    const auto tree = sysfs_in(given, audience);
-    for (const std::string place : {"class/infiniband", "", "infiniband"}) {
-        const auto [names, warnings] =
-            devices_in(*tree, place, !place.empty() || tree->root_path().ends_with("/infiniband"));
-        if (names.empty()) {
-            continue;
+    try {
+        try {
+            const MemoryCap cap;
+            return is_folder ? host_in(choose_in_folder(given), given, audience)
+                             : host_in_archive(PackedBytes::of_file(given), given, audience);
+        } catch (const std::bad_alloc&) {
+            throw Error(EFBIG, fmt::format("it has more than {}", limits::memory.in_words));
         }
-        return {.live = false,
-                .description = "demo: the sysfs tree saved in " + given + ", not this machine",
-                .rdma = saved_netlink(names),
-                .interfaces = [tree, place] { return saved_interfaces(*tree, place); },
-                .ethernet = [](const std::string&, const std::function<void()>&) { return EthernetState(); },
-                .sysfs = tree,
-                .proc = std::make_shared<MemoryTree>(),
-                .cgroups = std::make_shared<MemoryTree>(),
-                .class_directory = place,
-                .warnings = warnings};
+    } catch (const Error& error) {
+        throw Error(error.code(), fmt::format("cannot open {}: {}{}", path, error.what(), cure_for(error)));
     }
-    throw Error(
-        ENOENT,
-        "there are no RDMA devices in " + directory +
-            "; give a bundle's root, its sys, or its copy of /sys/class/infiniband with the links' targets");
 }
 
 }  // namespace rdmafs

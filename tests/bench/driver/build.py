@@ -30,5 +30,5 @@ def programs(directory: Path) -> list[Path]:
     if given := os.environ.get("RDMAFS_BIN"):
         product = Path(given).resolve()
     else:
-        product = build(PROJECT, directory / "product", "rdmafs", "rdmafs-sim")
+        product = build(PROJECT, directory / "product", "rdmafs", "rdmafs-run", "rdmafs-save", "rdmafs-sim")
     return [build(BENCH, directory / "tools", "all"), product]

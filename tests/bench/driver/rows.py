@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from . import (
+    capture_rows,
     counter_rows,
     fuse_rows,
     health_rows,
@@ -52,6 +53,8 @@ ON_HOST: dict[str, Row] = {
     "scale": scale_rows.scale,
     "peers": job_rows.peers,
     "memory": fuse_rows.large_tables,
+    "save": capture_rows.save,
+    "open": capture_rows.open_capture,
 }
 
 ROWS = IN_GUEST | ON_HOST

@@ -1,14 +1,20 @@
 """Upgrading and removing the packages, and installing without them."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 POINT = "/mnt/rdma"
+SOS_PLUGIN = Path("/usr/lib/python3/dist-packages/sos/report/plugins/rdmafs.py")
 
 
-def check_upgrade_and_removal(system, listing, upgrade, remove):
-    files = [name for name in listing.split() if "rdmafs" in name]
-    assert "/usr/bin/rdmafs" in files
+def earlier(kind):
+    """The package to upgrade from: the same one, unless tests/install/upgrade gives an older release's."""
+    return os.environ.get(f"RDMAFS_OLD_{kind}") or os.environ[f"RDMAFS_{kind}"]
+
+
+def check_upgrade_and_removal(system, list_files, upgrade, remove):
+    Path("/etc/default/rdmafs").write_text("OPTIONS=ttl=7s\n")
     system.run("systemctl", "enable", "--now", "rdmafs")
     before = system.service("MainPID")
 
@@ -19,6 +25,12 @@ def check_upgrade_and_removal(system, listing, upgrade, remove):
         "UnitFileState": "enabled",
     }
     assert system.run("cat", f"{POINT}/daemon/source") == "kernel\n"
+    assert f"rdmafs_{system.run('cat', f'{POINT}/daemon/version').strip()}_" in os.environ["RDMAFS_DEB"]
+    assert "ttl=7s" in system.run("cat", f"{POINT}/daemon/options")
+    Path("/etc/default/rdmafs").unlink()
+    assert "def setup" in SOS_PLUGIN.read_text()
+    files = [str(SOS_PLUGIN), *(name for name in list_files().split() if "rdmafs" in name)]
+    assert "/usr/bin/rdmafs-save" in files
 
     remove()
     assert system.mounts() == []
@@ -28,8 +40,11 @@ def check_upgrade_and_removal(system, listing, upgrade, remove):
 
 
 def test_an_upgrade_of_the_deb_restarts_the_service_and_removal_leaves_nothing(installed):
-    listing = installed.run("dpkg-query", "--listfiles", "rdmafs")
-    check_upgrade_and_removal(installed, listing, installed.install, installed.remove)
+    if earlier("DEB") != os.environ["RDMAFS_DEB"]:
+        installed.remove()
+        installed.run("dpkg", "--install", earlier("DEB"))
+    list_files = partial(installed.run, "dpkg-query", "--listfiles", "rdmafs")
+    check_upgrade_and_removal(installed, list_files, installed.install, installed.remove)
 
 
 def test_the_rpm_does_the_same(system, tmp_path):
@@ -40,15 +55,17 @@ def test_the_rpm_does_the_same(system, tmp_path):
     def rpm(*arguments):
         return system.run("rpm", "--dbpath", tmp_path, *arguments)
 
-    def install():
-        rpm("--upgrade", "--replacepkgs", "--nodeps", "--force-debian", os.environ["RDMAFS_RPM"])
-
-    install()
+    install = partial(rpm, "--upgrade", "--replacepkgs", "--nodeps", "--force-debian")
+    install(earlier("RPM"))
     idle = {"ActiveState": "inactive", "UnitFileState": "disabled"}
     assert system.service(*idle) == idle
     system.run("sh", "-c", "mount -t rdmafs rdmafs /mnt && cat /mnt/cm && umount /mnt")
-    listing = rpm("--query", "--list", "rdmafs")
-    check_upgrade_and_removal(system, listing, install, lambda: rpm("--erase", "--force-debian", "rdmafs"))
+    check_upgrade_and_removal(
+        system,
+        partial(rpm, "--query", "--list", "rdmafs"),
+        partial(install, os.environ["RDMAFS_RPM"]),
+        partial(rpm, "--erase", "--force-debian", "rdmafs"),
+    )
 
 
 def test_an_install_to_usr_local_serves_mount_and_systemd(system, build):

@@ -11,12 +11,16 @@ from support.processes import run
 INSTALLED = {
     "bin/rdmafs",
     "bin/rdmafs-run",
+    "bin/rdmafs-save",
     "sbin/mount.fuse.rdmafs",
     "sbin/mount.rdmafs",
     "lib/systemd/system/rdmafs.service",
     "share/bash-completion/completions/rdmafs",
     "share/bash-completion/completions/rdmafs-run",
+    "share/bash-completion/completions/rdmafs-save",
     "share/man/man1/rdmafs-run.1",
+    "share/man/man1/rdmafs-save.1",
+    "share/rdmafs/sos/rdmafs.py",
     "share/man/man5/rdmafs.5",
     "share/man/man8/mount.fuse.rdmafs.8",
     "share/man/man8/mount.rdmafs.8",
@@ -57,6 +61,8 @@ def test_the_installed_programs_work(prefix):
     with mounted("--demo", command=[prefix / "bin/rdmafs"]) as tree:
         assert "mthca0" in {row["DEV"] for row in tree.cm()}
     assert "mthca0" in run(prefix / "bin/rdmafs-run", "--demo", "cat", "/proc/rdma_cm")
+    run(prefix / "bin/rdmafs-save", "--demo", prefix / "demo.tar.gz", cwd="/")
+    assert "/tree/cm\n" in run("tar", "-tf", prefix / "demo.tar.gz")
 
 
 def test_the_installed_programs_load_nothing_from_the_checkout(prefix, source, build):

@@ -1,0 +1,243 @@
+#include "fs/host/saved/archive_reader.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <clocale>
+#include <utility>
+
+#include "fs/host/saved/gzip.hpp"
+#include "fs/host/saved/limits.hpp"
+#include "netlink/posix/unique_fd.hpp"
+
+namespace rdmafs {
+namespace {
+
+constexpr std::size_t block_size = std::size_t{64} << 10U;
+
+// In the C locale, libarchive drops names that are not ASCII.
+class Utf8Names {
+public:
+    Utf8Names() : before_(uselocale(utf8())) {}
+    Utf8Names(const Utf8Names&) = delete;
+    Utf8Names& operator=(const Utf8Names&) = delete;
+    ~Utf8Names() { uselocale(before_); }
+
+private:
+    static locale_t utf8() {
+        static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+        return locale;
+    }
+
+    locale_t before_;
+};
+
+struct Cursor {
+    PackedBytes bytes;
+    std::uint64_t offset = 0;
+    std::vector<char> block = std::vector<char>(block_size);
+
+    std::string_view operator()() {
+        const std::size_t length = offset < bytes.size ? bytes.read_at(offset, block) : 0;
+        offset += length;
+        return {block.data(), length};
+    }
+};
+
+std::optional<ArchiveReader::Member> member_of(archive_entry* entry) {
+    const char* path = archive_entry_pathname(entry);
+    if (path == nullptr) {
+        throw Error(EBADMSG, "a name in it cannot be read");
+    }
+    ArchiveReader::Member member{path, {.permissions = archive_entry_perm(entry) & ACCESSPERMS}};
+    member.size = static_cast<std::uint64_t>(archive_entry_size(entry));
+    const char* link_text = archive_entry_symlink(entry);
+    if (const char* other = archive_entry_hardlink(entry)) {
+        member.same_as = other;
+    } else if (archive_entry_filetype(entry) == AE_IFDIR) {
+        member.info.type = FileInfo::Type::directory;
+    } else if (archive_entry_filetype(entry) == AE_IFLNK && link_text != nullptr) {
+        member.info = {.type = FileInfo::Type::link, .permissions = 0777, .link_text = link_text};
+    } else if (archive_entry_filetype(entry) != AE_IFREG) {
+        return std::nullopt;
+    }
+    return member;
+}
+
+}  // namespace
+
+PackedBytes PackedBytes::of_file(const std::string& path) {
+    const auto file = std::make_shared<const UniqueFd>(
+        checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), "opening it"));
+    return {static_cast<std::uint64_t>(checked(lseek(file->get(), 0, SEEK_END), "finding its size")),
+            [file](std::uint64_t offset, std::span<char> into) {
+                return static_cast<std::size_t>(checked(
+                    pread(file->get(), into.data(), into.size(), static_cast<off_t>(offset)), "reading it"));
+            }};
+}
+
+PackedBytes PackedBytes::of_string(std::string bytes) {
+    const auto kept = std::make_shared<const std::string>(std::move(bytes));
+    return {kept->size(), [kept](std::uint64_t offset, std::span<char> into) {
+                return kept->copy(into.data(), into.size(), offset);
+            }};
+}
+
+// One of libarchive's readers over a stream. A failure stays, and one in the stream passes through it.
+class ArchiveReader::Layer {
+public:
+    explicit Layer(Stream stream) : stream_(std::move(stream)) {}
+    explicit Layer(const PackedBytes& bytes) : stream_([this] { return cursor_(); }), cursor_{bytes} {
+        archive_read_set_seek_callback(get(), seek);
+    }
+
+    [[nodiscard]] archive* get() const { return handle_.get(); }
+
+    void open() { check(archive_read_open(get(), this, nullptr, supply, nullptr)); }
+
+    template <class Result>
+    Result check(Result result) {
+        if (result < 0 && !failure_) {
+            const char* cause = archive_error_string(get());
+            failure_ =
+                archive_errno(get()) == ENOMEM
+                    ? std::make_exception_ptr(std::bad_alloc())
+                    : std::make_exception_ptr(Error(EBADMSG, cause != nullptr ? cause : "it ends early"));
+        }
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+        return result;
+    }
+
+private:
+    static la_ssize_t supply(archive* /*reader*/, void* self, const void** block) {
+        Layer& layer = *static_cast<Layer*>(self);
+        try {
+            const std::string_view bytes = layer.stream_();
+            *block = bytes.data();
+            return static_cast<la_ssize_t>(bytes.size());
+        } catch (const std::exception&) {
+            layer.failure_ = std::current_exception();
+            return -1;
+        }
+    }
+
+    static la_int64_t seek(archive* /*reader*/, void* self, la_int64_t offset, int whence) {
+        Cursor& cursor = static_cast<Layer*>(self)->cursor_;
+        const std::uint64_t from = whence == SEEK_END ? cursor.bytes.size : cursor.offset;
+        cursor.offset = (whence == SEEK_SET ? 0 : from) + static_cast<std::uint64_t>(offset);
+        return cursor.offset > cursor.bytes.size ? ARCHIVE_FATAL : static_cast<la_int64_t>(cursor.offset);
+    }
+
+    Stream stream_;
+    Cursor cursor_{.block = {}};
+    std::exception_ptr failure_;
+    std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
+};
+
+ArchiveReader::ArchiveReader(const PackedBytes& bytes)
+    : ArchiveReader(Cursor{bytes}, &bytes, std::make_shared<Unpacked>()) {}
+
+std::unique_ptr<ArchiveReader> ArchiveReader::inside(ArchiveReader& outer) {
+    return std::unique_ptr<ArchiveReader>(
+        new ArchiveReader([&outer] { return outer.read(); }, nullptr, outer.unpacked_));
+}
+
+// Decompression is a layer of its own, so that it can be run on to its checksum after the format has ended.
+ArchiveReader::ArchiveReader(Stream packed, const PackedBytes* seekable, std::shared_ptr<Unpacked> unpacked)
+    : unpacked_(std::move(unpacked)), buffer_(block_size) {
+    const auto gzip = std::make_shared<Gunzip>(std::move(packed));
+    compression_ = std::make_unique<Layer>([gzip] { return gzip->read(); });
+    // Not archive_read_support_filter_all(), which runs other programs.
+    for (const auto support :
+         {archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+          archive_read_support_filter_lzma, archive_read_support_filter_lzip,
+          archive_read_support_filter_zstd, archive_read_support_filter_lz4,
+          archive_read_support_filter_compress, archive_read_support_filter_uu,
+          archive_read_support_filter_rpm, archive_read_support_format_raw}) {
+        support(compression_->get());
+    }
+    compression_->open();
+    archive_entry* whole = nullptr;
+    compression_->check(archive_read_next_header(compression_->get(), &whole));
+
+    is_read_in_place_ =
+        seekable != nullptr && !gzip->is_gzip() && archive_filter_count(compression_->get()) == 1;
+    format_ = is_read_in_place_ ? std::make_unique<Layer>(*seekable)
+                                : std::make_unique<Layer>([this] { return decompress(); });
+    archive_read_support_format_all(format_->get());
+    // Otherwise a block that damage has zeroed would pass for the end.
+    archive_read_set_format_option(format_->get(), "tar", "read_concatenated_archives", "1");
+    format_->open();
+}
+
+ArchiveReader::~ArchiveReader() = default;
+
+std::optional<ArchiveReader::Member> ArchiveReader::next() {
+    const Utf8Names names;
+    for (;;) {
+        while (!read().empty()) {
+        }
+        archive_entry* entry = nullptr;
+        const int status = archive_read_next_header(format_->get(), &entry);
+        // A warning is about a name's encoding, or an attribute that is of no use here.
+        if (format_->check(status == ARCHIVE_WARN ? ARCHIVE_OK : status) == ARCHIVE_EOF) {
+            check_end();
+            return std::nullopt;
+        }
+        if (archive_format(format_->get()) == ARCHIVE_FORMAT_MTREE) {
+            throw Error(EBADMSG, "Unrecognized archive format");  // it is text, which names files on disk
+        }
+        in_member_ = archive_entry_filetype(entry) != AE_IFDIR;
+        promised_ = static_cast<std::uint64_t>(archive_entry_size(entry));
+        limits::unpacked.check(promised_);
+        limits::unpacked.check(unpacked_->of_members += promised_);
+        if (auto member = member_of(entry)) {
+            return member;
+        }
+    }
+}
+
+std::string_view ArchiveReader::read() {
+    if (!in_member_) {
+        return {};
+    }
+    const auto length = static_cast<std::size_t>(
+        format_->check(archive_read_data(format_->get(), buffer_.data(), buffer_.size())));
+    const std::uint64_t counted = std::min<std::uint64_t>(promised_, length);
+    promised_ -= counted;
+    limits::unpacked.check(unpacked_->of_members += length - counted);
+    in_member_ = length > 0;
+    return {buffer_.data(), length};
+}
+
+std::string_view ArchiveReader::decompress() {
+    last_blocks_.erase(0, last_blocks_.size() - std::min(last_blocks_.size(), block_size));
+    const std::size_t kept = last_blocks_.size();
+    last_blocks_.resize(kept + block_size);
+    const auto length = static_cast<std::size_t>(
+        compression_->check(archive_read_data(compression_->get(), &last_blocks_[kept], block_size)));
+    last_blocks_.resize(kept + length);
+    limits::unpacked.check(unpacked_->of_streams += length);
+    return std::string_view(last_blocks_).substr(kept);
+}
+
+// libarchive is content with a tar or a zip that stops after any of its files.
+void ArchiveReader::check_end() {
+    archive* reader = format_->get();
+    const int format = archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK;
+    if (format == ARCHIVE_FORMAT_TAR &&
+        archive_filter_bytes(reader, 0) == archive_read_header_position(reader)) {
+        throw Error(EBADMSG, "it ends between two files");
+    }
+    while ((!is_read_in_place_ || format == ARCHIVE_FORMAT_ZIP) && !decompress().empty()) {
+    }
+    if (format == ARCHIVE_FORMAT_ZIP && last_blocks_.find("PK\5\6") == std::string::npos) {
+        throw Error(EBADMSG, "its directory is missing");
+    }
+}
+
+}  // namespace rdmafs

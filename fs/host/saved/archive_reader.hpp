@@ -1,0 +1,71 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "fs/host/file_tree.hpp"
+
+struct archive;
+
+namespace rdmafs {
+
+// An archive's bytes, wherever they are.
+struct PackedBytes {
+    std::uint64_t size = 0;
+    std::function<std::size_t(std::uint64_t offset, std::span<char>)> read_at;
+
+    static PackedBytes of_file(const std::string& path);
+    static PackedBytes of_string(std::string bytes);
+};
+
+// The members of an archive, one after the other. It writes nothing, and runs no program. Every checksum
+// that the format has is checked, and an archive that is cut fails by the time that next() would end.
+// Beyond a limit the errno is EFBIG.
+class ArchiveReader {
+public:
+    struct Member {
+        std::string path;  // as it is in the archive
+        FileInfo info;
+        std::optional<std::string> same_as;  // for a hard link
+        std::uint64_t size = 0;
+    };
+
+    explicit ArchiveReader(const PackedBytes& bytes);
+    // For the archive that is the present member of another.
+    static std::unique_ptr<ArchiveReader> inside(ArchiveReader& outer);
+    ArchiveReader(const ArchiveReader&) = delete;
+    ArchiveReader& operator=(const ArchiveReader&) = delete;
+    ~ArchiveReader();
+
+    // Pipes, sockets and devices are passed over.
+    std::optional<Member> next();
+    // More of the present member. It is empty at the end, and valid until the next call.
+    std::string_view read();
+
+private:
+    class Layer;
+    using Stream = std::function<std::string_view()>;
+
+    // Shared with the archives inside.
+    struct Unpacked {
+        std::uint64_t of_streams = 0;
+        std::uint64_t of_members = 0;
+    };
+
+    ArchiveReader(Stream packed, const PackedBytes* seekable, std::shared_ptr<Unpacked> unpacked);
+    std::string_view decompress();
+    void check_end();
+
+    std::shared_ptr<Unpacked> unpacked_;
+    std::unique_ptr<Layer> compression_;
+    std::unique_ptr<Layer> format_;
+    bool is_read_in_place_ = false;  // as zip and 7z need to be
+    std::string last_blocks_;        // of what was decompressed
+    bool in_member_ = false;
+    std::uint64_t promised_ = 0;  // what the present member says that it has left, which is counted already
+    std::vector<char> buffer_;
+};
+
+}  // namespace rdmafs

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "fs/host/saved/saved_file.hpp"
+
+// Finds what can be served among saved files, by their names alone.
+namespace rdmafs {
+
+struct Evidence {
+    enum class Shape {
+        capture,
+        copy_of_mount,
+        sysfs,            // with class/infiniband
+        sysfs_devices,    // with only devices/
+        pci_hierarchy,    // what is in that devices/
+        class_directory,  // devices side by side
+        one_device,
+    };
+
+    Shape shape{};
+    std::string root;
+    std::map<std::string, std::string> devices;  // their directories below the root, by name
+    std::vector<std::string> mere_links;         // devices of which nothing else was saved
+};
+
+struct Search {
+    std::vector<Evidence> found;
+    std::vector<std::string> archives;  // files that are named like one
+    bool saw_mere_links = false;
+    bool saw_tools_output = false;
+};
+
+// `path` is what the directory is called in absolute links.
+Search search_for_evidence(const SavedFile::Ptr& directory, const std::string& path);
+
+// A support bundle has its own copy of sysfs, of which a capture inside it tells more.
+void prefer_captures(std::vector<Evidence>& found);
+
+}  // namespace rdmafs

@@ -1,0 +1,78 @@
+#include "fs/host/saved/folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "fs/host/directory_tree.hpp"
+#include "fs/host/saved/limits.hpp"
+
+namespace rdmafs {
+namespace {
+
+struct stat status_of(const UniqueFd& file, const std::string& name) {
+    struct stat status {};
+    checked(fstat(file.get(), &status), name);
+    return status;
+}
+
+class FolderFile final : public SavedFile {
+public:
+    FolderFile(std::shared_ptr<const UniqueFd> directory, std::string name, mode_t permissions)
+        : SavedFile({.permissions = permissions}), directory_(std::move(directory)), name_(std::move(name)) {}
+
+    [[nodiscard]] std::string read(mode_t required) const override {
+        const UniqueFd file(
+            checked(open_at(directory_->get(), name_, O_RDONLY | O_NOFOLLOW).release(), name_));
+        const struct stat status = status_of(file, name_);
+        if ((status.st_mode & required) != required) {
+            throw Error::system(EACCES, name_);
+        }
+        limits::file.check(static_cast<std::uint64_t>(status.st_size));
+        return read_to_end(file, name_, limits::file.most);
+    }
+
+private:
+    std::shared_ptr<const UniqueFd> directory_;
+    std::string name_;
+};
+
+class Folder final : public SavedFile {
+public:
+    Folder(UniqueFd fd, const std::string& name)
+        : SavedFile(
+              {.type = FileInfo::Type::directory, .permissions = status_of(fd, name).st_mode & ACCESSPERMS}),
+          fd_(std::make_shared<const UniqueFd>(std::move(fd))),
+          name_(name) {}
+
+    [[nodiscard]] Ptr child(const std::string& name) const override {
+        UniqueFd found = open_at(fd_->get(), name, O_PATH | O_NOFOLLOW);
+        if (!found && errno == ENOENT) {
+            return nullptr;
+        }
+        checked(found.get(), name);
+        const mode_t mode = status_of(found, name).st_mode;
+        switch (mode & S_IFMT) {
+            case S_IFDIR: return std::make_shared<Folder>(std::move(found), name);
+            case S_IFREG: return std::make_shared<FolderFile>(fd_, name, mode & ACCESSPERMS);
+            case S_IFLNK: return saved_link(read_link(found.get(), "").value_or(""));
+            default: return nullptr;
+        }
+    }
+
+    [[nodiscard]] std::vector<FileInfo> list() const override {
+        return list_directory(open_at(fd_->get(), "", O_RDONLY), name_).value_or(std::vector<FileInfo>());
+    }
+
+private:
+    std::shared_ptr<const UniqueFd> fd_;
+    std::string name_;
+};
+
+}  // namespace
+
+SavedFile::Ptr open_folder(const std::string& path) {
+    return std::make_shared<Folder>(
+        UniqueFd(checked(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), path)), path);
+}
+
+}  // namespace rdmafs

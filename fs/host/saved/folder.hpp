@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fs/host/saved/saved_file.hpp"
+
+namespace rdmafs {
+
+// A directory on disk. The kernel is given one name at a time and follows no link, so whatever another user
+// swaps in during a read cannot lead out of it.
+SavedFile::Ptr open_folder(const std::string& path);
+
+}  // namespace rdmafs

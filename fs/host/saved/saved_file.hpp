@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "fs/host/file_tree.hpp"
+
+namespace rdmafs {
+
+// A file, directory or link in a folder or an archive. It follows no link, and knows no parent.
+class SavedFile {
+public:
+    using Ptr = std::shared_ptr<const SavedFile>;
+
+    explicit SavedFile(FileInfo info) : info(std::move(info)) {}
+    SavedFile(const SavedFile&) = delete;
+    SavedFile& operator=(const SavedFile&) = delete;
+    virtual ~SavedFile() = default;
+
+    const FileInfo info;  // without the name
+
+    [[nodiscard]] bool is_directory() const { return info.type == FileInfo::Type::directory; }
+
+    // These two are for a directory. nullptr if it has no such child.
+    [[nodiscard]] virtual Ptr child(const std::string& /*name*/) const { return nullptr; }
+    [[nodiscard]] virtual std::vector<FileInfo> list() const { return {}; }
+    // For a file. It fails with EACCES unless the file has these bits in its mode.
+    [[nodiscard]] virtual std::string read(mode_t /*required*/) const { return {}; }
+};
+
+SavedFile::Ptr saved_link(std::string text);
+
+// A directory with more in it than was saved. `base` may be null, and gives way on a clash of names.
+SavedFile::Ptr overlay(SavedFile::Ptr base, std::map<std::string, SavedFile::Ptr> additions);
+
+// Through directories alone. nullptr if there is nothing there, or if it cannot be reached.
+SavedFile::Ptr descend(SavedFile::Ptr directory, std::string_view path);
+
+// Sysfs says that every file has 4096 bytes, so tar pads each value with NULs, and saves only NULs of one
+// that it cannot read. This leaves a single one of those, and a binary file whole.
+void strip_padding(std::string& bytes);
+
+}  // namespace rdmafs

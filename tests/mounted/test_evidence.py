@@ -1,0 +1,268 @@
+"""--saved takes evidence in the shapes in which it arrives, and refuses what it cannot serve whole."""
+
+import gzip
+import io
+import os
+import shutil
+import tarfile
+
+import pytest
+
+from mounted import hosts
+from mounted.bundles import device, port, save, under
+from mounted.common import columns, expect_refusal
+from support import captures
+from support.documents import REPOSITORY
+from support.files import outcome
+from support.processes import attempt, run
+
+CAPTURE = REPOSITORY / "tests/captures/demo-format-1.tar.gz"
+ADAPTER = device("mlx5_0", port(counters={"port_rcv_data": 5}))
+FINDINGS = ["0000:43:00.0 no_driver", "mlx5_2 link_rate", "mlx5_3 pcie_link"]
+
+
+def findings(tree):
+    return sorted(columns([row for row in tree.table("health") if row["SEVERITY"] != "note"], "DEV CHECK"))
+
+
+def member(name, **fields):
+    info = tarfile.TarInfo(name)
+    for field, value in fields.items():
+        setattr(info, field, value)
+    return info
+
+
+def tar_of(files, *others):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for other in others:
+            archive.addfile(other)
+        for name, value in files.items():
+            data = value if isinstance(value, bytes) else f"{value}\n".encode()
+            archive.addfile(member(name, size=len(data)), io.BytesIO(data))
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def written(scratch):
+    def write(data, name="evidence"):
+        (scratch / name).write_bytes(data)
+        return scratch / name
+
+    return write
+
+
+@pytest.fixture
+def refused(point):
+    return lambda path, *words: expect_refusal(attempt("rdmafs", f"--saved={path}", point), 1, path, *words)
+
+
+@pytest.mark.parametrize(
+    "ending", ["tar", "tgz", "tar.xz", "tar.bz2", "tar.zst", "tar.Z", "zip", "7z", "cpio"]
+)
+def test_any_archive_whatever_it_is_called(saved, host, scratch, ending):
+    hosts.gpu_node(host)
+    (scratch / "case 17/nöde").mkdir(parents=True)
+    host.sys.rename(scratch / "case 17/nöde/sys")
+    run("bsdtar", "-acf", f"a.{ending}", "case 17", cwd=scratch)
+    assert findings(saved((scratch / f"a.{ending}").rename(scratch / "attachment"))) == FINDINGS
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("given", ["", "sys", "sys/devices", "sys/devices/pci0000:00"])
+def test_only_sys_devices(saved, host, scratch, given, packed):
+    hosts.gpu_node(host)
+    for directory in ("class", "bus"):
+        shutil.rmtree(host.sys / directory)
+    path = host.root / given
+    if packed:
+        run("tar", "-cf", scratch / "a.tar", "-C", path.parent, path.name)
+    tree = saved(scratch / "a.tar" if packed else path)
+    assert columns(tree.table("links"), "DEV PCI") == [f"mlx5_{n} 0000:{n}3:00.0" for n in (1, 2, 3)]
+    if packed or "pci" not in given:
+        assert findings(tree) == FINDINGS
+
+
+@pytest.mark.parametrize("how", ["folder", "packed", "packed from inside"])
+def test_a_single_devices_folder(saved, bundle, scratch, how):
+    path = save(bundle, ADAPTER) / "mlx5_0"
+    if how != "folder":
+        run(
+            "tar",
+            "-czf",
+            scratch / "mlx5_0.tar.gz",
+            "-C",
+            *((bundle, "mlx5_0") if how == "packed" else (path, ".")),
+        )
+        path = scratch / "mlx5_0.tar.gz"
+    assert columns(saved(path).table("traffic"), "DEV RX_BYTES") == ["mlx5_0 20"]
+
+
+def test_what_tar_makes_of_sysfs(saved, written):
+    padded = {
+        f"sys/class/infiniband/{name}": f"{value}\n".encode().ljust(4096, b"\0")
+        for name, value in ADAPTER.items()
+    }
+    padded["sys/class/infiniband/mlx5_0/ports/1/rate"] = bytes(4096)
+    link = member("sys/class/infiniband/mlx5_0", type=tarfile.SYMTYPE, linkname="../../devices/x")
+    tree = saved(written(tar_of(padded, link)))
+    assert tree.read("devices/mlx5_0/ports/1/state") == "4: ACTIVE\n"
+    assert outcome(tree.read, "devices/mlx5_0/ports/1/rate") == "ENODATA"
+    assert columns(tree.table("links"), "STATE GBPS") == ["ACTIVE -"]
+
+
+def test_files_that_were_saved_as_hard_links(saved, bundle, scratch):
+    save(bundle, ADAPTER)
+    run("cp", "-al", bundle / "mlx5_0", bundle / "mlx5_1")
+    run("tar", "-cf", scratch / "a.tar", "-C", bundle, ".")
+    assert columns(saved(scratch / "a.tar").table("traffic"), "RX_BYTES") == ["20", "20"]
+
+
+@pytest.mark.parametrize("flag", ["--saved", "--demo"])
+@pytest.mark.parametrize("copying", ["tar -czf copy -C {} .", "cp -r {} copy", "rsync -a {}/ copy"])
+def test_a_plain_copy_of_a_mount(demo, mount, scratch, copying, flag):
+    node = demo("ttl=10m")
+    before = captures.shown(node.root)
+    run("sh", "-c", copying.format(node.root), cwd=scratch)
+    tree = mount(f"{flag}={scratch}/copy")
+    assert captures.differences(before, captures.shown(tree.root), but=("daemon/", "events", "json/")) == {}
+    assert tree.table("events") == node.table("events") != []
+    assert tree.value("daemon/source").startswith(f"{flag[2:]}: a copy of a mount")
+
+
+def sosreport(files):
+    usual = {
+        "sos_commands/infiniband/ibstat": "CA 'mlx5_0'",
+        "sys/kernel/config/nvmet/ports/1/addr_trtype": "rdma",
+        "lib/modules/6.1/kernel/drivers/infiniband/core/ib_core.ko": "",
+        "var/log/old.tar.gz": gzip.compress(tar_of({"messages": "x" * 9999}))[:-20],
+    }
+    return under("sosreport-node1", usual | files)
+
+
+@pytest.mark.parametrize("how", ["folder", "packed", "zipped again"])
+def test_a_capture_in_a_sosreport_comes_before_its_sysfs(saved, bundle, written, how):
+    files = sosreport(
+        under("sys/class/infiniband", ADAPTER) | {"sos_commands/rdmafs/capture.tar.gz": CAPTURE.read_bytes()}
+    )
+    path = save(bundle, files) if how == "folder" else written(gzip.compress(tar_of(files)), "sos.tar.gz")
+    if how == "zipped again":
+        run("bsdtar", "-acf", "case.zip", path.name, cwd=path.parent)
+        path = path.parent / "case.zip"
+    assert saved(path).read("cm").encode() == captures.stored(CAPTURE)["cm"]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_cut_capture_in_a_sosreport_is_refused(refused, bundle, written, packed):
+    files = sosreport(
+        under("sys/class/infiniband", ADAPTER) | {"sos_commands/rdmafs/c.tar.gz": CAPTURE.read_bytes()[:9000]}
+    )
+    refused(written(tar_of(files)) if packed else save(bundle, files), "cut")
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (
+            under("node1/sys/class/infiniband", ADAPTER) | under("node2", ADAPTER),
+            ["more than one host", "node1", "node2"],
+        ),
+        ({"a.tgz": CAPTURE, "b.tgz": CAPTURE}, ["more than one host", "a.tgz", "b.tgz"]),
+        (sosreport({}), ["no RDMA devices", "ibstat", "rdmafs-save"]),
+    ],
+    ids=["two trees", "two captures", "only ibstat"],
+)
+@pytest.mark.parametrize("packed", [False, True])
+def test_two_hosts_or_none_are_refused(refused, bundle, written, files, words, packed):
+    files = {name: value.read_bytes() if value is CAPTURE else value for name, value in files.items()}
+    refused(written(tar_of(files)) if packed else save(bundle, files), *words)
+
+
+def test_an_archive_of_mere_links_is_refused(refused, written):
+    link = member("sys/class/infiniband/mlx5_0", type=tarfile.SYMTYPE, linkname="../../devices/x")
+    refused(written(tar_of({}, link)), "only links")
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at:][1:]
+
+
+PLAIN = tar_of(ADAPTER)
+STORED = gzip.compress(PLAIN, compresslevel=0)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"",
+        b"CA 'mlx5_0'\n",
+        PLAIN[:3072],
+        PLAIN[:3100],
+        PLAIN[:3072] + bytes(512) + PLAIN[3584:],
+        gzip.compress(PLAIN[:3072]),
+        STORED[:-4],
+        flipped(STORED, STORED.index(b"ACTIVE")),
+    ],
+    ids=["empty", "text", "between files", "in a header", "zeroed", "cut, then packed", "trailer", "one bit"],
+)
+def test_a_cut_or_damaged_archive_is_refused(refused, written, data):
+    refused(written(data), "damaged")
+
+
+@pytest.mark.parametrize("ending", ["tar.xz", "tar.bz2", "tar.zst", "zip", "7z", "cpio"])
+def test_every_format_is_refused_when_cut(refused, bundle, scratch, written, ending):
+    run("bsdtar", "-acf", scratch / f"a.{ending}", "-C", save(bundle, ADAPTER), ".")
+    whole = (scratch / f"a.{ending}").read_bytes().rstrip(b"\0")
+    for length in (len(whole) // 2, len(whole) - 30):
+        refused(written(whole[:length]), "damaged")
+
+
+def test_a_name_that_leads_outside_is_refused(refused, written):
+    refused(written(tar_of(ADAPTER | {"a/../../escaped": 1})), "a/../../escaped", "out of it")
+
+
+@pytest.mark.parametrize("shape", ["sysfs", "copy of a mount"])
+def test_no_link_leads_outside_and_nothing_is_written(saved, written, scratch, shape):
+    secret = save(scratch / "outside", {"secret": 424242}) / "secret"
+    prefix, files = (
+        ("", ADAPTER) if shape == "sysfs" else ("devices/", under("devices", ADAPTER) | {"cm": ""})
+    )
+    targets = [str(secret), "../" * 20 + str(secret), f"/sys/..{secret}", f"up/../..{secret}"]
+    links = [
+        member(f"{prefix}mlx5_0/l{n}", type=tarfile.SYMTYPE, linkname=text) for n, text in enumerate(targets)
+    ]
+    links += [
+        member(f"{prefix}mlx5_0/up", type=tarfile.SYMTYPE, linkname=".."),
+        member(f"{prefix}mlx5_0/hard", type=tarfile.LNKTYPE, linkname=str(secret)),
+        member(f"{prefix}mlx5_0/through", type=tarfile.SYMTYPE, linkname=str(secret.parent)),
+    ]
+    tree = saved(written(tar_of(files | {f"{prefix}mlx5_0/through/planted": 1}, *links)))
+    assert {outcome(tree.read, f"devices/mlx5_0/l{n}") for n in range(len(targets))} == {"ENOENT"}
+    assert outcome(tree.read, "devices/mlx5_0/hard") == "ENODATA"
+    assert os.listdir(secret.parent) == ["secret"]
+
+
+@pytest.mark.parametrize(
+    ("data", "limit"),
+    [
+        (member("log", size=9 << 30).tobuf(tarfile.GNU_FORMAT) + bytes(4096), "8 GiB"),
+        (tar_of({"a/" * 65 + "b": 1}), "64 levels"),
+        (tar_of({"a" * 256: 1}), "255 bytes"),
+    ],
+    ids=["size", "depth", "name"],
+)
+def test_beyond_a_limit_it_is_refused(refused, written, data, limit):
+    refused(written(data), limit)
+
+
+@pytest.mark.parametrize(("sizes", "limit"), [([257], "256 MiB"), ([180] * 3, "512 MiB")])
+def test_a_bomb_is_refused_but_a_large_log_beside_the_evidence_is_not(refused, saved, written, sizes, limit):
+    mebibyte = gzip.compress(b"x" * (1 << 20))
+
+    def with_large_files(directory):
+        headers = (member(f"{directory}/{n}", size=size << 20).tobuf() for n, size in enumerate(sizes))
+        large = (gzip.compress(header) + mebibyte * size for header, size in zip(headers, sizes, strict=True))
+        return written(b"".join(large) + gzip.compress(tar_of(under("sys/class/infiniband", ADAPTER))))
+
+    refused(with_large_files("sys/class/infiniband/mlx5_0"), limit)
+    assert saved(with_large_files("var/log")).list("devices") == ["mlx5_0"]
