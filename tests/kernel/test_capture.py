@@ -61,4 +61,4 @@ def test_the_running_mount_is_found_and_a_demo_is_passed_over(mount, scratch):
     mount("--demo")
     mount("-o", "include=lab_0,window=7m")
     run(program("rdmafs-save"), scratch / "a.tar.gz")
-    assert b"window=7m" in captures.stored(scratch / "a.tar.gz")["daemon/options"]
+    assert b"window=420s" in captures.stored(scratch / "a.tar.gz")["daemon/options"]

@@ -102,7 +102,7 @@ def sim(mount):
 
 @pytest.fixture
 def saved(mount):
-    """Mounts a bundle or a capture. Nothing is cached by default, so that a test can change the files under it."""
+    """Mounts evidence. Nothing is cached by default, so that a test can change the files under it."""
     return lambda directory, options="ttl=0": mount(f"--saved={directory}", "-o", f"{PATIENT},{options}")
 
 
