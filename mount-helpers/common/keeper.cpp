@@ -1,8 +1,10 @@
 #include "mount-helpers/common/keeper.hpp"
 
 #include <fmt/format.h>
+#include <link.h>
 #include <malloc.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -10,6 +12,7 @@
 
 #include <array>
 #include <csignal>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -58,6 +61,26 @@ void tune_server_process() {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+}
+
+// Most of what the keeper has resident is code that it ran once, while it started: the loader's tables, the
+// libraries' initialisers, the mounting. The few pages of its loop come back from the page cache.
+void release_startup_code() {
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, std::size_t, void*) {
+            const auto page = static_cast<std::uintptr_t>(getpagesize());
+            for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+                const std::uintptr_t start = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
+                const std::uintptr_t end =
+                    (object->dlpi_addr + segment.p_vaddr + segment.p_filesz) / page * page;
+                if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && start < end) {
+                    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+                    madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
+                }
+            }
+            return 0;
+        },
+        nullptr);
 }
 
 class Keeper {
@@ -215,6 +238,7 @@ private:
             watchdog.note_answer(report == Report::busy);
         } else if (!std::exchange(was_ready_, true)) {
             hooks_.ready();
+            release_startup_code();
         }
         return std::nullopt;
     }

@@ -245,7 +245,7 @@ def test_no_link_leads_outside_and_nothing_is_written(saved, written, scratch, s
 @pytest.mark.parametrize(
     ("data", "limit"),
     [
-        (member("log", size=9 << 30).tobuf(tarfile.GNU_FORMAT) + bytes(4096), "8 GiB"),
+        (member("log", size=3 << 30).tobuf(tarfile.GNU_FORMAT) + bytes(4096), "2 GiB"),
         (tar_of({"a/" * 65 + "b": 1}), "64 levels"),
         (tar_of({"a" * 256: 1}), "255 bytes"),
     ],

@@ -114,7 +114,6 @@ public:
 private:
     void take_all(ArchiveReader& reader, const std::string& archive, unsigned nesting) {
         while (const auto member = reader.next()) {
-            limits::files.check(++members_);
             const std::string path = path_within(archive, member->path);
             const bool is_archive = member->info.type == FileInfo::Type::file && !member->same_as &&
                                     nesting < limits::nested_archives && is_named_like_archive(path);
@@ -195,7 +194,6 @@ private:
     bool with_contents_;
     std::vector<std::string>& warnings_;
     std::shared_ptr<Unpacked> root_ = std::make_shared<Unpacked>();
-    std::uint64_t members_ = 0;
     std::uint64_t files_ = 0;  // with the directories that are only implied
     std::uint64_t served_ = 0;
 };

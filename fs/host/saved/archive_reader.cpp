@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <clocale>
+#include <exception>
 #include <utility>
 
 #include "fs/host/saved/gzip.hpp"
@@ -138,6 +139,12 @@ private:
     std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
 };
 
+void ArchiveReader::Unpacked::add(std::uint64_t& total, std::uint64_t bytes) const {
+    const std::uint64_t allowance = members * limits::unpacked_for_each;
+    total += std::min(bytes, limits::unpacked.most + allowance + 1);
+    limits::unpacked.check(total - std::min(total, allowance));
+}
+
 ArchiveReader::ArchiveReader(const PackedBytes& bytes)
     : ArchiveReader(Cursor{bytes}, &bytes, std::make_shared<Unpacked>()) {}
 
@@ -193,8 +200,8 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
         }
         in_member_ = archive_entry_filetype(entry) != AE_IFDIR;
         promised_ = static_cast<std::uint64_t>(archive_entry_size(entry));
-        limits::unpacked.check(promised_);
-        limits::unpacked.check(unpacked_->of_members += promised_);
+        limits::files.check(++unpacked_->members);
+        unpacked_->add(unpacked_->of_members, promised_);
         if (auto member = member_of(entry)) {
             return member;
         }
@@ -209,20 +216,21 @@ std::string_view ArchiveReader::read() {
         format_->check(archive_read_data(format_->get(), buffer_.data(), buffer_.size())));
     const std::uint64_t counted = std::min<std::uint64_t>(promised_, length);
     promised_ -= counted;
-    limits::unpacked.check(unpacked_->of_members += length - counted);
+    unpacked_->add(unpacked_->of_members, length - counted);
     in_member_ = length > 0;
     return {buffer_.data(), length};
 }
 
 std::string_view ArchiveReader::decompress() {
-    last_blocks_.erase(0, last_blocks_.size() - std::min(last_blocks_.size(), block_size));
-    const std::size_t kept = last_blocks_.size();
-    last_blocks_.resize(kept + block_size);
-    const auto length = static_cast<std::size_t>(
-        compression_->check(archive_read_data(compression_->get(), &last_blocks_[kept], block_size)));
-    last_blocks_.resize(kept + length);
-    limits::unpacked.check(unpacked_->of_streams += length);
-    return std::string_view(last_blocks_).substr(kept);
+    std::string& block = last_blocks_.back();
+    if (!block.empty()) {
+        block.swap(last_blocks_.front());
+    }
+    block.resize(block_size);
+    block.resize(static_cast<std::size_t>(
+        compression_->check(archive_read_data(compression_->get(), block.data(), block.size()))));
+    unpacked_->add(unpacked_->of_streams, block.size());
+    return block;
 }
 
 // libarchive is content with a tar or a zip that stops after any of its files.
@@ -233,9 +241,11 @@ void ArchiveReader::check_end() {
         archive_filter_bytes(reader, 0) == archive_read_header_position(reader)) {
         throw Error(EBADMSG, "it ends between two files");
     }
+    std::string tail = format == ARCHIVE_FORMAT_ZIP ? last_blocks_.front() + last_blocks_.back() : "";
     while ((!is_read_in_place_ || format == ARCHIVE_FORMAT_ZIP) && !decompress().empty()) {
+        tail = format == ARCHIVE_FORMAT_ZIP ? last_blocks_.front() + last_blocks_.back() : "";
     }
-    if (format == ARCHIVE_FORMAT_ZIP && last_blocks_.find("PK\5\6") == std::string::npos) {
+    if (format == ARCHIVE_FORMAT_ZIP && tail.find("PK\5\6") == std::string::npos) {
         throw Error(EBADMSG, "its directory is missing");
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <exception>
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -52,6 +52,9 @@ private:
     struct Unpacked {
         std::uint64_t of_streams = 0;
         std::uint64_t of_members = 0;
+        std::uint64_t members = 0;
+
+        void add(std::uint64_t& total, std::uint64_t bytes) const;
     };
 
     ArchiveReader(Stream packed, const PackedBytes* seekable, std::shared_ptr<Unpacked> unpacked);
@@ -61,8 +64,8 @@ private:
     std::shared_ptr<Unpacked> unpacked_;
     std::unique_ptr<Layer> compression_;
     std::unique_ptr<Layer> format_;
-    bool is_read_in_place_ = false;  // as zip and 7z need to be
-    std::string last_blocks_;        // of what was decompressed
+    bool is_read_in_place_ = false;           // as zip and 7z need to be
+    std::array<std::string, 2> last_blocks_;  // of what was decompressed, the newest last
     bool in_member_ = false;
     std::uint64_t promised_ = 0;  // what the present member says that it has left, which is counted already
     std::vector<char> buffer_;

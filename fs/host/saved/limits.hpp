@@ -5,8 +5,7 @@
 
 #include "netlink/posix/error.hpp"
 
-// What is saved comes from strangers. A thousand Soft-RoCE devices, which have the longest GID tables, are
-// 3.2 million files, and a thousand mlx5 functions are 4 GiB once tar has padded their values.
+// What is saved comes from strangers. An mlx5 function has about a thousand files, most of them GID slots.
 namespace rdmafs::limits {
 
 struct Limit {
@@ -22,11 +21,13 @@ struct Limit {
 
 inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
-inline constexpr Limit files{4'000'000, "4000000 files"};
+inline constexpr Limit files{2'000'000, "2000000 files"};
 inline constexpr Limit depth{64, "64 levels of folders"};
 inline constexpr Limit name{255, "255 bytes in a name"};
 inline constexpr Limit link{4095, "4095 bytes in a link"};
-inline constexpr Limit unpacked{8192 * mebibyte, "8 GiB when unpacked"};
+inline constexpr Limit unpacked{2048 * mebibyte, "2 GiB when unpacked"};
+// More than that for each file: what tar makes of a value in sysfs, with a long name.
+inline constexpr std::uint64_t unpacked_for_each = 6144;
 inline constexpr Limit file{256 * mebibyte, "256 MiB in one file"};
 inline constexpr Limit served{512 * mebibyte, "512 MiB to be served"};
 inline constexpr Limit memory{1024 * mebibyte, "1 GiB of memory can hold"};
