@@ -14,7 +14,8 @@ namespace {
 // Beyond this many threads, more start only when tasks have been kept waiting.
 constexpr std::size_t eager_threads = 16;
 constexpr std::chrono::milliseconds patience{4};
-constexpr std::chrono::milliseconds pause_before_rest{10};
+// Longer than the gaps within one reading, so that a worker does not close and open its socket in each.
+constexpr std::chrono::milliseconds pause_before_rest{100};
 constexpr std::chrono::seconds idle_life{1};
 
 // The numbers stay taken, so that one number never means two files within the process.
@@ -117,7 +118,9 @@ std::size_t Workers::threads_wanted(std::unique_lock<std::mutex>& lock) {
     }
     const std::uint64_t started = tasks_started_;
     const Duration used = processor_time();
-    foreman_needed_.wait_for(lock, patience, [this] { return stopping_; });
+    lock.unlock();
+    std::this_thread::sleep_for(patience);  // where each new task cannot wake it
+    lock.lock();
     if (processor_time() - used < patience / 2) {
         return working_.size();
     }
@@ -165,9 +168,11 @@ void Workers::work(std::list<std::thread>::iterator self) {
         ++free_threads_;
         if (completion) {
             completions_.push_back(std::move(completion));
-            lock.unlock();
-            eventfd_write(wake_.get(), 1);
-            lock.lock();
+            if (completions_.size() == 1) {  // the loop has been told of those before it
+                lock.unlock();
+                eventfd_write(wake_.get(), 1);
+                lock.lock();
+            }
         }
     }
     --free_threads_;
