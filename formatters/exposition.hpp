@@ -21,11 +21,13 @@ public:
     explicit Labels(const Device& device) : Labels(Labels().with("device", device.name)) {}
 
     [[nodiscard]] Labels with(std::string_view name, const std::optional<std::string>& value) const {
-        Labels more = *this;
-        if (value) {
-            more.text_.append(text_.empty() ? "" : ",").append(name).append("=");
-            append_label_value(more.text_, *value);
+        if (!value) {
+            return *this;
         }
+        Labels more;
+        more.text_.reserve(text_.size() + name.size() + value->size() + std::size(R"(,="")"));
+        more.text_.append(text_).append(text_.empty() ? "" : ",").append(name) += '=';
+        append_label_value(more.text_, *value);
         return more;
     }
 
@@ -58,7 +60,11 @@ public:
                 .append(metric.name)
                 .append(metric.name.ends_with("_total") ? " counter\n" : " gauge\n");
         }
-        family.append(metric.name).append(labels.text().empty() ? " " : '{' + labels.text() + "} ");
+        family += metric.name;
+        if (!labels.text().empty()) {
+            ((family += '{') += labels.text()) += '}';
+        }
+        family += ' ';
         append_number(family, *value);
         family += '\n';
     }
