@@ -14,7 +14,8 @@
 //   static constexpr const Lane& lane = ...;
 //   static constexpr Reuse reuse = ...;      unless that is Reuse::ttl
 //
-// Request says how it is run.
+// An answer that has a member `is_fixed`, and sets it, is kept as for Reuse::long_term. Request says how a
+// query is run.
 namespace rdmafs::cache {
 
 // Orders requests, answers and commands, where a clock could tie.

@@ -1,10 +1,26 @@
 #pragma once
 
+#include <any>
+#include <list>
 #include <utility>
 
 #include "fs/cache/cache.hpp"
 
 namespace rdmafs::cache {
+
+// What a request was told about one query.
+template <class Answer>
+struct Told {
+    std::shared_ptr<const Answer> answer;
+    std::shared_ptr<const Error> error;
+
+    [[nodiscard]] const Answer& get() const {
+        if (error) {
+            throw Error(*error);
+        }
+        return *answer;
+    }
+};
 
 // One caller's need, from its first step to its last. The step is plain sequential code that asks queries.
 // Where an answer is not there yet, ask() starts the query and throws Pending, and the step runs again from
@@ -55,35 +71,58 @@ public:
         if (known == slot.held.end()) {
             throw Pending{};
         }
-        if (known->second.error) {
-            throw Error(*known->second.error);
-        }
-        return *known->second.answer;
+        return known->second.get();
     }
 
-    // Has one job run all of these that are not known yet. Then ask() gives each one's outcome at once.
+    // Starts a query that the step is sure to ask, so that it runs beside those that come before it.
     template <class Query>
-    void ask_together(const std::vector<Query>& queries) {
+    void ask_ahead(const Query& query) {
+        if (Slot<Query>& slot = slot_of(query); needs_job(slot)) {
+            start_job(slot);
+        }
+    }
+
+    // Has one job run all of these that are not known yet, and gives their outcomes in the same order.
+    template <class Query>
+    std::vector<const Told<typename Query::Answer>*> ask_together(const std::vector<const Query*>& queries) {
         std::vector<Slot<Query>*> slots;
         std::vector<Slot<Query>*> missing;
-        for (const Query& query : queries) {
-            if (needs_job(*slots.emplace_back(&slot_of(query)))) {
+        slots.reserve(queries.size());
+        for (const Query* query : queries) {
+            if (needs_job(*slots.emplace_back(&slot_of(*query)))) {
                 missing.push_back(slots.back());
             }
         }
         if (!missing.empty()) {
             start_batch(missing);
         }
+        std::vector<const Told<typename Query::Answer>*> outcomes;
+        outcomes.reserve(slots.size());
         for (const Slot<Query>* slot : slots) {
-            wait_if(!slot->held.contains(serial));
+            const auto known = slot->held.find(serial);
+            wait_if(known == slot->held.end());
+            outcomes.push_back(&known->second);
         }
+        return outcomes;
+    }
+
+    // Where a step keeps work that it has finished, so as not to do it again in its next run. There is one
+    // of each type, which starts empty.
+    template <class Notes>
+    Notes& notes() {
+        for (std::any& each : notes_) {
+            if (auto* found = std::any_cast<Notes>(&each)) {
+                return *found;
+            }
+        }
+        return notes_.emplace_back().template emplace<Notes>();
     }
 
     // Of the query's last run, or ETIMEDOUT if its present one has stalled; otherwise 0. It asks nothing.
     template <class Query>
     int last_errno_of(const Query& query) {
         const auto& slots = shelf<Query>().slots;
-        const auto slot = slots.find({Serial{}, query});
+        const auto slot = slots.find(Key<const Query&>{Serial{}, query});
         return slot == slots.end() ? 0 : slot->second.logged_errno;
     }
 
@@ -134,14 +173,9 @@ private:
     template <class Query>
     struct Slot final : Entry {
         using Answer = typename Query::Answer;
-        struct Told {
-            std::shared_ptr<const Answer> answer;
-            std::shared_ptr<const Error> error;
-        };
-
         const Query* query = nullptr;
         std::shared_ptr<const Answer> answer;
-        std::map<Serial, Told> held;
+        std::map<Serial, Told<Answer>> held;
 
         [[nodiscard]] std::string describe() const override { return Context::describe(*query); }
         void tell(Serial request, std::shared_ptr<const Error> failure) override {
@@ -152,10 +186,24 @@ private:
         void drop_answer() override { answer.reset(); }
     };
 
+    // The serial is that of the request, for a query whose answer is not reused.
+    template <class Query>
+    struct Key {
+        Serial request;
+        Query query;
+    };
+
+    // Lets a query be looked up without a copy of it, which would allocate.
+    struct KeyOrder {
+        using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name
+        bool operator()(const auto& left, const auto& right) const {
+            return left.request != right.request ? left.request < right.request : left.query < right.query;
+        }
+    };
+
     template <class Query>
     struct ShelfOf final : Shelf {
-        // The serial is that of the request, for a query whose answer is not reused.
-        std::map<std::pair<Serial, Query>, Slot<Query>> slots;
+        std::map<Key<Query>, Slot<Query>, KeyOrder> slots;
 
         void erase_if(const std::function<bool(Entry&)>& is_done_with) override {
             for (auto slot = slots.begin(); slot != slots.end();) {
@@ -182,29 +230,41 @@ private:
     ShelfOf<Query>& shelf() {
         const std::size_t number = Shelf::number_of<ShelfOf<Query>>();
         auto& shelves = cache_.shelves_;
-        shelves.resize(std::max(shelves.size(), number + 1));
+        if (shelves.size() <= number) {
+            shelves.resize(number + 1);
+        }
         if (!shelves[number]) {
             shelves[number] = std::make_unique<ShelfOf<Query>>();
         }
-        return dynamic_cast<ShelfOf<Query>&>(*shelves[number]);
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): the number tells the type
+        return static_cast<ShelfOf<Query>&>(*shelves[number]);
+    }
+
+    template <class Query>
+    static constexpr Reuse reuse_of() {
+        if constexpr (requires { Query::reuse; }) {
+            return Query::reuse;
+        } else {
+            return Reuse::ttl;
+        }
     }
 
     template <class Query>
     Slot<Query>& slot_of(const Query& query) {
-        Reuse reuse = Reuse::ttl;
-        if constexpr (requires { Query::reuse; }) {
-            reuse = Query::reuse;
-        }
-        const bool shared = reuse != Reuse::never && reuse != Reuse::command;
-        const auto [position, is_new] = shelf<Query>().slots.try_emplace({shared ? Serial{} : serial, query});
-        Slot<Query>& slot = position->second;
-        if (is_new) {
-            slot.query = &position->first.second;
+        constexpr Reuse reuse = reuse_of<Query>();
+        const Key<const Query&> key{reuse == Reuse::never || reuse == Reuse::command ? serial : Serial{},
+                                    query};
+        auto& slots = shelf<Query>().slots;
+        auto position = slots.lower_bound(key);
+        if (position == slots.end() || KeyOrder()(key, position->first)) {
+            position = slots.try_emplace(position, {key.request, query});
+            Slot<Query>& slot = position->second;
+            slot.query = &position->first.query;
             slot.subject = Context::subject_of(query);
             slot.reuse = reuse;
             slot.derived = is_derived<Query>;
         }
-        return slot;
+        return position->second;
     }
 
     // Otherwise the request has been told the outcome, or waits for it.
@@ -226,6 +286,9 @@ private:
         return [&slot, compute = std::move(compute)](Progress& progress) {
             return [&slot, answer = std::make_shared<const typename Query::Answer>(compute(progress))] {
                 slot.answer = answer;
+                if constexpr (requires { answer->is_fixed; }) {
+                    slot.reuse = answer->is_fixed ? Reuse::long_term : reuse_of<Query>();
+                }
             };
         };
     }
@@ -301,6 +364,7 @@ private:
     }
 
     Cache& cache_;
+    std::list<std::any> notes_;
 };
 
 }  // namespace rdmafs::cache

@@ -1,4 +1,5 @@
 add_library(rdmafs-queries STATIC
+  counter_names.cpp
   gids.cpp
   host_access.cpp
   identity.cpp

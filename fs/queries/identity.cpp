@@ -82,10 +82,6 @@ void add_parent(HostAccess& host, const std::string& parent, Identity::Answer& i
                             : host.sysfs().try_read(parent + "/sfnum").has_value())) {
         identity.role = Role::sf;
     }
-    for (const FileInfo& netdev : host.files_in(parent + "/net")) {
-        identity.netdevs.emplace(port_of_netdev(host, fmt::format("{}/net/{}", parent, netdev.name)),
-                                 netdev.name);
-    }
 }
 
 void add_driver(HostAccess& host, const std::string& directory, Identity::Answer& identity) {
@@ -128,6 +124,9 @@ Identity::Answer read_identity(HostAccess& host, const std::string& directory) {
         identity.role = Role::software;
         identity.bound_driver.reset();  // older kernels show that of the Ethernet adapter below
     }
+    // Netlink can list a device before its sysfs is whole, and the interface below can be renamed.
+    identity.is_fixed = host.environment.host.is_this_machine && identity.shows_counters &&
+                        !identity.lost_its_ports && !identity.lower_interface;
     return identity;
 }
 
@@ -144,6 +143,26 @@ FormerFunction::Answer FormerFunction::run(HostAccess& host) const {
 Identity::Answer Identity::run(HostAccess& host) const {
     return host.in_directory_of(device,
                                 [&](const std::string& directory) { return read_identity(host, directory); });
+}
+
+FunctionInterfaces::Answer FunctionInterfaces::run(HostAccess& host) const {
+    return host.in_directory_of(device, [&](const std::string& directory) {
+        Answer found;
+        if (const auto parent = host.sysfs().follow(directory + "/device")) {
+            for (const FileInfo& netdev : host.files_in(*parent + "/net")) {
+                found.emplace(port_of_netdev(host, fmt::format("{}/net/{}", *parent, netdev.name)),
+                              netdev.name);
+            }
+        }
+        return found;
+    });
+}
+
+LinkLayer::Answer LinkLayer::run(HostAccess& host) const {
+    return host.in_directory_of(device, [&](const std::string& directory) {
+        const auto name = read_word(host, directory, port_path(port, "link_layer"));
+        return Answer{name, name && host.environment.host.is_this_machine};
+    });
 }
 
 }  // namespace rdmafs::query

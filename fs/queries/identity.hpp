@@ -20,15 +20,40 @@ struct Identity {
         std::optional<std::string> physical_function;   // of a virtual one, as a PCI address
         std::optional<std::string> lower_interface;     // of Soft-RoCE
         std::optional<std::uint64_t> numa_node;
-        std::multimap<PortNumber, std::string> netdevs;  // those of the same function
-        bool lost_its_ports = false;                     // as after a firmware fault
-        bool shows_counters = false;                     // sysfs hides them from other network namespaces
+        bool lost_its_ports = false;  // as after a firmware fault
+        bool shows_counters = false;  // sysfs hides them from other network namespaces
+        bool is_fixed = false;  // the kernel settles all this, and which files there are, at registration
     };
     static constexpr const cache::Lane& lane = lanes::names;
     static constexpr Reuse reuse = Reuse::structure;
     DeviceKey device;
     auto operator<=>(const Identity&) const = default;
     static std::string topic() { return "identity"; }
+    Answer run(HostAccess& host) const;
+};
+
+// The interfaces of a device's function, by the port that each claims.
+struct FunctionInterfaces {
+    using Answer = std::multimap<PortNumber, std::string>;
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::structure;
+    DeviceKey device;
+    auto operator<=>(const FunctionInterfaces&) const = default;
+    static std::string topic() { return "interfaces"; }
+    Answer run(HostAccess& host) const;
+};
+
+// A driver registers its device anew to change a port's layer.
+struct LinkLayer {
+    struct Answer {
+        std::optional<std::string> name;
+        bool is_fixed = false;
+    };
+    static constexpr const cache::Lane& lane = lanes::names;
+    DeviceKey device;
+    PortNumber port{};
+    auto operator<=>(const LinkLayer&) const = default;
+    [[nodiscard]] std::string topic() const { return port_path(port, "link_layer"); }
     Answer run(HostAccess& host) const;
 };
 

@@ -30,12 +30,12 @@ bool has_representors_counters(Request& request, const Device& device, PortNumbe
 
 // Where no interface tells: an Ethernet adapter with real ports has two at most.
 bool is_switchdev(Request& request, const Device& device, const std::vector<PortNumber>& all) {
-    if (all.size() < 2 || sysfs_value(request, device, "ports/1/link_layer") != "Ethernet") {
+    if (all.size() < 2 || link_layer(request, device, PortNumber{1}) != "Ethernet") {
         return false;
     }
     const query::Identity::Answer& identity = request.ask(query::Identity{device});
     std::set<std::string_view> own;
-    for (const auto& [port, name] : identity.netdevs) {
+    for (const auto& [port, name] : request.ask(query::FunctionInterfaces{device})) {
         own.insert(name);
     }
     std::size_t uplinks = 0;

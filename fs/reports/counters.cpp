@@ -1,8 +1,10 @@
 #include "fs/reports/counters.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "formatters/parse.hpp"
+#include "fs/queries/counter_names.hpp"
 #include "fs/reports/adapters.hpp"
 #include "fs/reports/facts.hpp"
 #include "fs/reports/links.hpp"
@@ -42,53 +44,48 @@ bool says_no_such_counter(const Contents& file) {
 
 // A counter that fails has no value. Only if all of them fail is that thrown.
 Timed<Readings> read_files(Request& request, const Device& device, std::optional<PortNumber> port,
-                           const std::vector<std::string>& directories, CounterSource source, Wanted wanted) {
-    const drivers::Driver& driver = driver_of(request, device);
-    Timed<Readings> sample;
-    std::vector<query::CounterFile> files;
-    std::vector<drivers::Meaning> meanings;
-    request.each(directories, [&](const std::string& directory) {
-        const auto& entries = sysfs_directory(request, &device, directory);
-        for (const SysfsEntry& entry : entries ? std::span(*entries) : std::span<const SysfsEntry>()) {
-            const drivers::Meaning meaning = drivers::meaning_of(driver, source, entry.name);
-            if (entry.type != FileInfo::Type::directory && entry.name != lifespan_file &&
-                wanted(entry.name, meaning) && find_reading(sample.value, entry.name) == nullptr) {
-                sample.value.push_back(reading_of(entry.name, source, meaning));
-                meanings.push_back(meaning);
-                files.push_back({device, join_path(directory, entry.name), Audience::everyone});
-            }
+                           CounterSource source, Wanted wanted) {
+    const query::Identity::Answer& identity = request.ask(query::Identity{device});
+    const auto& names =
+        request.ask(query::CounterNames{device, port, source, identity.driver, identity.is_fixed});
+    std::vector<const query::CounterNames::Counter*> counters;
+    std::vector<const query::CounterFile*> files;
+    for (const auto& counter : names.counters) {
+        if (wanted(counter.name, counter.meaning)) {
+            counters.push_back(&counter);
+            files.push_back(&counter.file);
         }
-    });
-    request.ask_together(files);
+    }
+    const auto outcomes = request.ask_together(files);
+    Timed<Readings> sample;
+    sample.value.reserve(counters.size());
     bool any_read = false;
-    for (std::size_t at = 0; at < files.size(); ++at) {
+    for (std::size_t at = 0; at < counters.size(); ++at) {
+        const drivers::Meaning& meaning = counters[at]->meaning;
+        Reading& reading = sample.value.emplace_back(reading_of(counters[at]->name, source, meaning));
         any_read |= request.attempt([&] {
-            const Timed<Contents>& file = request.ask(files[at]);
-            Reading& reading = sample.value[at];
-            reading.exists = !says_no_such_counter(file.value);
+            const Timed<Contents>& file = outcomes[at]->get();
             reading.value = text::parse_number(file.value.bytes);
-            reading.saturated =
-                reading.value ? drivers::is_saturated(meanings[at], *reading.value) : std::nullopt;
-            add_rise(request, device, port, reading, meanings[at], file.taken);
+            reading.exists = reading.value || !says_no_such_counter(file.value);
+            reading.saturated = reading.value ? drivers::is_saturated(meaning, *reading.value) : std::nullopt;
+            add_rise(request, device, port, reading, meaning, file.taken);
             sample.taken = std::max(sample.taken, file.taken);
         });
     }
     if (!any_read && !files.empty()) {
-        request.ask(files.front());
+        request.ask(*files.front());
     }
     return sample;
 }
 
 Timed<Readings> pma_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
-    return read_files(request, device, port, {port_path(port, "counters"), port_path(port, "counters_ext")},
-                      CounterSource::pma, wanted);
+    return read_files(request, device, port, CounterSource::pma, wanted);
 }
 
 Timed<Readings> driver_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
     const auto& from_netlink = netlink_counters(request, device, port);
     if (!from_netlink.value) {
-        return read_files(request, device, port, {port_path(port, "hw_counters")}, CounterSource::driver,
-                          wanted);
+        return read_files(request, device, port, CounterSource::driver, wanted);
     }
     const drivers::Driver& driver = driver_of(request, device);
     Timed<Readings> sample{.taken = from_netlink.taken};
@@ -137,6 +134,26 @@ Traffic port_traffic(Request& request, const Device& device, PortNumber port) {
                              : TrafficRates()};
 }
 
+CounterSet read_port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
+    CounterSet set{&device, port};
+    Readings from_driver;
+    bool pma_was_read = false;
+    const auto read_pma = [&] { set.readings = pma_counters(request, device, port, wanted).value; };
+    const auto read_driver = [&] { from_driver = driver_counters(request, device, port, wanted).value; };
+    request.together([&] { pma_was_read = request.attempt(read_pma); },
+                     [&] { set.complete = request.attempt(read_driver); });
+    set.complete &= pma_was_read;
+    for (Reading& reading : from_driver) {
+        if (find_reading(set.readings, reading.name) == nullptr) {
+            set.readings.push_back(std::move(reading));
+        }
+    }
+    if (pma_was_read && wanted == any_counter) {
+        set.traffic = totals_of(driver_of(request, device), set.readings);
+    }
+    return set;
+}
+
 std::vector<CounterSet> all_counters(Request& request, Wanted wanted) {
     std::vector<CounterSet> found;
     request.each(devices(request), [&](const Device& device) {
@@ -158,31 +175,20 @@ bool error_counter(std::string_view /*name*/, const drivers::Meaning& meaning) {
     return meaning.error.has_value();
 }
 
-CounterSet port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
-    CounterSet set{&device, port};
-    Readings from_driver;
-    bool pma_was_read = false;
-    const auto read_pma = [&] { set.readings = pma_counters(request, device, port, wanted).value; };
-    const auto read_driver = [&] { from_driver = driver_counters(request, device, port, wanted).value; };
-    request.together([&] { pma_was_read = request.attempt(read_pma); },
-                     [&] { set.complete = request.attempt(read_driver); });
-    set.complete &= pma_was_read;
-    for (Reading& reading : from_driver) {
-        if (find_reading(set.readings, reading.name) == nullptr) {
-            set.readings.push_back(std::move(reading));
-        }
+// A port's links and counters come at different times, and each time the step runs again.
+const CounterSet& port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted) {
+    auto& finished = request.notes<std::unordered_map<Wanted, std::map<PortId, CounterSet>>>()[wanted];
+    const PortId id{device.index, port};
+    if (const auto known = finished.find(id); known != finished.end()) {
+        return known->second;
     }
-    if (pma_was_read && wanted == any_counter) {
-        set.traffic = totals_of(driver_of(request, device), set.readings);
-    }
-    return set;
+    return finished.emplace(id, read_port_counters(request, device, port, wanted)).first->second;
 }
 
 CounterSet own_counters(Request& request, const Device& device, Wanted wanted) {
     CounterSet set{&device};
     set.complete = request.attempt([&] {
-        set.readings =
-            read_files(request, device, std::nullopt, {"hw_counters"}, CounterSource::driver, wanted).value;
+        set.readings = read_files(request, device, std::nullopt, CounterSource::driver, wanted).value;
     });
     return set;
 }

@@ -14,7 +14,7 @@ using Wanted = bool (*)(std::string_view name, const drivers::Meaning& meaning);
 bool any_counter(std::string_view name, const drivers::Meaning& meaning);
 bool error_counter(std::string_view name, const drivers::Meaning& meaning);
 
-CounterSet port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted);
+const CounterSet& port_counters(Request& request, const Device& device, PortNumber port, Wanted wanted);
 // Those of the device as a whole.
 CounterSet own_counters(Request& request, const Device& device, Wanted wanted);
 // The device's own, and then those of each port that has its own.

@@ -82,8 +82,7 @@ std::vector<EthernetPort> ethernet(Request& request) {
         request.attempt([&] {
             const PortRoles roles = port_roles(request, device);
             each_port(request, device, [&](PortNumber port) {
-                if (roles.counts(port) &&
-                    sysfs_value(request, device, port_path(port, "link_layer")) == "Ethernet") {
+                if (roles.counts(port) && link_layer(request, device, port) == "Ethernet") {
                     found.push_back(with_own_interface(request, device, port));
                 }
             });

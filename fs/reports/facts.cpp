@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formatters/parse.hpp"
+#include "fs/queries/identity.hpp"
 
 namespace rdmafs::report {
 
@@ -113,6 +114,10 @@ std::string_view sysfs_value(Request& request, const Device& device, const std::
 std::optional<std::string> sysfs_word(Request& request, const Device& device, const std::string& path) {
     const std::string_view word = sysfs_value(request, device, path);
     return word.empty() ? std::nullopt : std::optional<std::string>(word);
+}
+
+const std::optional<std::string>& link_layer(Request& request, const Device& device, PortNumber port) {
+    return request.ask(query::LinkLayer{device, port}).name;
 }
 
 std::span<const Interface> interfaces(Request& request) {

@@ -34,6 +34,8 @@ const std::string& sysfs_file(Request& request, const Device* device, const std:
 std::string_view sysfs_value(Request& request, const Device& device, const std::string& path);
 std::optional<std::string> sysfs_word(Request& request, const Device& device, const std::string& path);
 
+const std::optional<std::string>& link_layer(Request& request, const Device& device, PortNumber port);
+
 // None if they cannot be read: every table is worth showing without them.
 std::span<const Interface> interfaces(Request& request);
 

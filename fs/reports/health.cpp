@@ -40,7 +40,7 @@ PortReading read_port(Request& request, const Device& device, PortNumber port, R
     request.attempt_each(
         [&] {
             found.link = link_status(request, device, port, role == Role::pf);
-            found.link.layer = sysfs_word(request, device, port_path(port, "link_layer"));
+            found.link.layer = link_layer(request, device, port);
             if (const auto netdev = role == Role::pf ? netdev_of(request, device, port) : std::nullopt) {
                 found.mtu = interface_number(request, device, *netdev, "mtu").value;
             }
@@ -81,7 +81,13 @@ DeviceReading read_device(Request& request, const Device& device) {
         };
         found.own = own_counters(request, device, has_threshold);
     };
-    request.attempt_each(read_ports, read_path, read_own, [&] { retry_failed_tables(request, device); });
+    const auto start_on_rates = [&] {
+        if (role_of(request, device) == Role::pf) {
+            ask_ahead_for_rates(request, device);
+        }
+    };
+    request.attempt_each(read_ports, start_on_rates, read_path, read_own,
+                         [&] { retry_failed_tables(request, device); });
     if (const auto trouble = trouble_with(request, device)) {
         found.facts.trouble =
             found.facts.adapter.ports == 0U ? "no_ports" : text::errno_name(trouble->code());
@@ -189,6 +195,13 @@ bool is_being_removed(Request& request, const Device& device) {
 }
 
 }  // namespace
+
+void ask_ahead_for_verdict(Request& request, const Device& device) {
+    request.ask_ahead(query::PciFunctions{});
+    if (role_of(request, device) == Role::pf) {
+        path_to_root(request, device);
+    }
+}
 
 Verdict verdict(Request& request) {
     Engine& engine = request.context;

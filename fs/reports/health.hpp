@@ -9,4 +9,7 @@ namespace rdmafs::report {
 // The findings then stand in the history, and each that came or went is an event.
 Verdict verdict(Request& request);
 
+// What the verdict needs beyond a device's links and counters.
+void ask_ahead_for_verdict(Request& request, const Device& device);
+
 }  // namespace rdmafs::report

@@ -25,10 +25,6 @@ std::optional<Enum> or_saved(std::optional<Enum> known, Request& request, const 
     return number ? std::optional(Enum{*number}) : known;
 }
 
-std::optional<std::string> link_layer(Request& request, const Device& device, PortNumber port) {
-    return sysfs_word(request, device, port_path(port, "link_layer"));
-}
-
 // On InfiniBand each port has a GUID of its own, in GID 0. Elsewhere the node's stands for it.
 std::optional<Guid> port_guid(Request& request, const Link& link, PortNumber port) {
     if (link.layer != "InfiniBand") {
@@ -40,9 +36,10 @@ std::optional<Guid> port_guid(Request& request, const Link& link, PortNumber por
 
 // IPoIB has an interface for each partition, whose address ends in one of the port's GUIDs.
 Names interfaces_by_guid(Request& request, const Link& link, PortNumber port) {
+    const std::vector<GidEntry>* gids = nullptr;
     const auto is_alias = [&](Guid guid) {
-        return std::ranges::any_of(request.ask(query::Gids{*link.device, port}),
-                                   [&](const GidEntry& entry) { return guid_in(entry.gid) == guid; });
+        gids = gids != nullptr ? gids : &request.ask(query::Gids{*link.device, port});
+        return std::ranges::any_of(*gids, [&](const GidEntry& entry) { return guid_in(entry.gid) == guid; });
     };
     Names names;
     for (const Interface& interface : interfaces(request)) {
@@ -55,7 +52,7 @@ Names interfaces_by_guid(Request& request, const Link& link, PortNumber port) {
 
 Names interfaces_by_slot(Request& request, const Device& device, PortNumber port) {
     Names names;
-    const auto [first, last] = request.ask(query::Identity{device}).netdevs.equal_range(port);
+    const auto [first, last] = request.ask(query::FunctionInterfaces{device}).equal_range(port);
     std::transform(first, last, std::back_inserter(names), [](const auto& netdev) { return netdev.second; });
     return names;
 }
@@ -149,7 +146,13 @@ Link describe_link(Request& request, const Device& device, PortNumber port, std:
         [&] {
             link = link_status(request, device, port, rates == Rates::of_all || role != Role::representor);
         },
-        [&] { layer = link_layer(request, device, port); });
+        [&] {
+            layer = link_layer(request, device, port);
+            if (layer == "InfiniBand" && request.context.host.live) {  // for its GUID and its interfaces
+                request.ask_ahead(query::SysfsFile<lanes::names>{device, port_path(port, "gids/0")});
+                request.ask_ahead(query::Interfaces{});
+            }
+        });
     link.role = role;
     link.layer = layer;
     if (!link.state && request.context.host.live) {
@@ -174,7 +177,7 @@ std::optional<Guid> node_guid(Request& request, const Device& device) {
 }
 
 Fabric fabric_of(Request& request, const Device& device, PortNumber port) {
-    const auto layer = link_layer(request, device, port);
+    const auto& layer = link_layer(request, device, port);
     if (layer != "Ethernet") {
         return layer == "InfiniBand" ? Fabric::infiniband : Fabric::unknown;
     }
@@ -208,6 +211,16 @@ Link link_status(Request& request, const Device& device, PortNumber port, bool w
         }
     });
     return link;
+}
+
+void ask_ahead_for_rates(Request& request, const Device& device) {
+    const PortRoles roles = port_roles(request, device);
+    for (const PortNumber port : ports(request, device)) {
+        if (roles.counts(port) && is_active(request.context.history.samples.of(device, port).state) &&
+            request.last_errno_of(query::PortAttributes{device, port}) == 0) {
+            request.ask_ahead(query::SysfsFile<lanes::attributes>{device, port_path(port, "rate")});
+        }
+    }
 }
 
 bool note_link(Request& request, const Link& link) {

@@ -24,4 +24,8 @@ std::vector<Link> device_links(Request& request, const Device& device, Rates rat
 std::vector<Link> links(Request& request);
 std::vector<PortGids> gids(Request& request);
 
+// A rate is asked for only when the port is known not to be down, which takes another run of the step. This
+// starts on those of the ports that were active at the last verdict.
+void ask_ahead_for_rates(Request& request, const Device& device);
+
 }  // namespace rdmafs::report

@@ -26,7 +26,9 @@ DeviceMetrics metrics_of(Request& request, const Device& device, const Features&
                          [&] { found.resources = kernel.qps ? object_counts(request, device) : Counters(); },
                          [&] { found.links = device_links(request, device, Rates::not_of_representors); },
                          read_modes, [&] { found.counters = device_counters(request, device, any_counter); },
-                         [&] { retry_failed_tables(request, device); });
+                         [&] { retry_failed_tables(request, device); },
+                         [&] { ask_ahead_for_rates(request, device); },
+                         [&] { ask_ahead_for_verdict(request, device); });
     found.readable = !trouble_with(request, device);
     return found;
 }

@@ -1,9 +1,14 @@
 """How often the driver is asked, by the driver's own count."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
 
 from kernel import oracle, rig
+from support import prometheus
 from support.files import outcome
 from support.processes import attempt, run
 
@@ -39,6 +44,83 @@ def test_simultaneous_readers_share_one_query(mount):
         values = set(pool.map(tree.value, [f"{HW_COUNTERS}/out_of_buffer"] * 20))
     assert rig.counter_queries() - before == 1
     assert values == {oracle.sysfs("lab_0/ports/1/hw_counters/out_of_buffer")}
+
+
+def counter_queries_of(action):
+    before = rig.counter_queries()
+    action()
+    return rig.counter_queries() - before
+
+
+def pma_files():
+    return list(oracle.SYSFS.glob("lab_*/ports/*/counters/*"))
+
+
+def owners_of_hw_counters():
+    return [*oracle.SYSFS.glob("lab_*/hw_counters"), *oracle.SYSFS.glob("lab_*/ports/*/hw_counters")]
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_tables_and_files_share_their_counter_queries(mount, order):
+    tree = mount("-o", "ttl=10m,timeout=1m,include=lab_*")
+    directories = [*tree.root.glob("devices/*/hw_counters"), *tree.root.glob("devices/*/ports/*/*counters")]
+    readers = [partial(tree.read, name) for name in ("metrics/rdma.prom", "status", "errors", "counters")]
+    readers.append(partial(run, "grep", "-r", ".", *directories))
+    cost = sum(counter_queries_of(reader) for reader in order(readers))
+    assert cost == len(pma_files()) + len(owners_of_hw_counters())
+
+
+def test_errors_reads_no_counter_that_it_never_shows(mount):
+    tree = mount("-o", "ttl=0,timeout=1m,include=lab_*")
+    series = prometheus.parse(tree.read("metrics/rdma.prom"))
+    shown = {labels["counter"] for name, labels, _ in series if name == "rdma_errors_total"}
+    wanted = [file for file in pma_files() if file.name in shown]
+    owners = [owner for owner in owners_of_hw_counters() if shown & set(os.listdir(owner))]
+    assert 0 < len(wanted) < len(pma_files())
+    assert counter_queries_of(partial(tree.read, "errors")) == len(wanted) + len(owners)
+
+
+@pytest.mark.parametrize("virtual_functions", [0, 3])
+def test_a_scrape_asks_for_each_value_once(mount, keep, virtual_functions):
+    keep(rig.switched("virtual_functions", virtual_functions))
+    tree = mount("-o", "ttl=0,timeout=1m,include=lab_*")
+    ports = len(list(oracle.SYSFS.glob("lab_*/ports/*")))
+    for _ in ("while it learns what the devices are", "and once it knows"):
+        counters, attributes = driver_calls()
+        tree.read("metrics/rdma.prom")
+        assert rig.counter_queries() - counters == len(pma_files()) + len(owners_of_hw_counters())
+        assert rig.port_queries() - attributes == 2 * ports  # its states, and its rate
+
+
+def test_a_port_that_is_known_to_be_down_is_not_asked_for_its_rate(mount):
+    tree = mount("-o", "ttl=0,timeout=1m,include=lab_0")
+
+    def scrape():
+        before = rig.port_queries()
+        metrics = tree.read("metrics/rdma.prom")
+        return rig.port_queries() - before, len(prometheus.values(metrics, "rdma_port_rate_bytes_per_second"))
+
+    assert scrape() == (4, 2)
+    with rig.switched("unplug", 0):
+        assert scrape() == (4, 1)  # it was active, so its rate is asked for beside its state
+        assert scrape() == (3, 1)
+    assert scrape() == (4, 2)
+
+
+def test_a_second_scrape_does_not_look_again_at_what_a_device_is(mount):
+    tree = mount("-o", "ttl=0,timeout=1m,include=lab_*")
+
+    def queries_of_a_scrape():
+        def misses():
+            return int(dict(map(str.split, tree.read("daemon/stats").splitlines()))["cache_misses"])
+
+        before = misses()
+        tree.read("metrics/rdma.prom")
+        return misses() - before
+
+    first, second = queries_of_a_scrape(), queries_of_a_scrape()
+    # An identity and the names of its own counters; and for each of two ports, its layer and its names.
+    assert first - second >= 6 * len(rig.ADAPTERS)
 
 
 def test_an_idle_mount_costs_nothing_before_or_after_use(mount):

@@ -34,6 +34,18 @@ struct Number {
     auto operator<=>(const Number&) const = default;
 };
 
+struct FixedWhenEven {
+    struct Answer {
+        explicit Answer(int number) : run(number), is_fixed(number % 2 == 0) {}
+        int run;
+        bool is_fixed;
+    };
+    static constexpr const cache::Lane& lane = two_wide;
+    Subject subject = sick;
+    int topic = 0;
+    auto operator<=>(const FixedWhenEven&) const = default;
+};
+
 // How a run goes.
 struct Plan {
     Duration takes{};

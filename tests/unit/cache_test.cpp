@@ -35,6 +35,40 @@ TEST_CASE_METHOD(World, "what rarely changes is kept longer", "[cache]") {
     CHECK(read(long_term) == 5);
 }
 
+TEST_CASE_METHOD(World, "an answer is kept for the long term if it says that it is fixed", "[cache]") {
+    const auto run_that_answered = [](Request& request) { return request.ask(FixedWhenEven{}).run; };
+    CHECK(wait(begin(run_that_answered)).value == 1);
+    pass(250ms);
+    CHECK(wait(begin(run_that_answered)).value == 2);
+    pass(9min);
+    CHECK(wait(begin(run_that_answered)).value == 2);
+    cache.note_new_subjects();
+    CHECK(wait(begin(run_that_answered)).value == 3);
+    pass(250ms);
+    CHECK(wait(begin(run_that_answered)).value == 4);
+}
+
+TEST_CASE_METHOD(World, "a query that is asked ahead runs beside the one before it", "[cache]") {
+    plans[sick] = plans[healthy] = {1s};
+    const Result& result = wait(begin([](Request& request) {
+        request.ask_ahead(Number<>{healthy});
+        request.ask(Number<>{sick});
+        return request.ask(Number<>{healthy});
+    }));
+    CHECK(result.took == 1s);
+    CHECK(runs.size() == 2);
+}
+
+TEST_CASE_METHOD(World, "notes last through the runs of one step, and no longer", "[cache]") {
+    const auto count_runs = [](Request& request) {
+        const int so_far = ++request.notes<int>();
+        request.ask(Number<>{});
+        return so_far;
+    };
+    CHECK(wait(begin(count_runs)).value == 2);
+    CHECK(wait(begin(count_runs)).value == 1);
+}
+
 TEST_CASE("with no TTL, no request gets an answer that was asked for before it came", "[cache]") {
     World world(0s);
     world.plans[sick] = {1s};
@@ -229,8 +263,13 @@ TEST_CASE_METHOD(World, "a derived answer is made once for all, and lasts as its
 TEST_CASE_METHOD(World, "a batch is one run, whose outcomes are kept one by one", "[cache]") {
     CHECK(read(Number<>{sick, 0}) == 1);
     const auto step = [](Request& request) {
-        request.ask_together(std::vector<Number<>>{{sick, 0}, {sick, 2}, {sick, 3}, {sick, 4}, {sick, 5}});
-        return request.ask(Number<>{sick, 0});
+        const std::array<Number<>, 5> batch{{{sick, 0}, {sick, 2}, {sick, 3}, {sick, 4}, {sick, 5}}};
+        std::vector<const Number<>*> queries(batch.size());
+        std::ranges::transform(batch, queries.begin(), [](const Number<>& query) { return &query; });
+        const auto outcomes = request.ask_together(queries);
+        CHECK(outcomes.at(1)->get() == 2);
+        CHECK_THROWS_AS(outcomes.at(2)->get(), Error);
+        return outcomes.at(0)->get();
     };
     CHECK(wait(begin(step)).value == 1);
     CHECK(read(Number<>{sick, 2}) == 2);
