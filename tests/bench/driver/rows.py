@@ -31,6 +31,7 @@ IN_GUEST: dict[str, Row] = {
     "cm-readers": resource_rows.cm_readers,
     "jobs": job_rows.jobs,
     "scrape": scrape_rows.scrape,
+    "scrape-slow": scrape_rows.slow_scrape,
     "scrape-vfs": scrape_rows.scrape_of_virtual_functions,
     "scrape-representors": scrape_rows.scrape_of_representors,
     "sharing": sharing_rows.sharing,

@@ -25,13 +25,12 @@ def tables() -> list[str]:
 
 
 def first_read(table: str, devices: int) -> Cost:
-    """The memory is what the read adds to the server's peak, and so leaves out the simulated kernel."""
+    """The memory is the server's peak, which includes the simulated kernel."""
     added = devices - BUILT_IN
     with mounted("timeout=60s", simulate=[f"devices={added}"]) as mount:
         server = mount.processes()[-1:]
-        before = memory("VmRSS", server)
         read = Stopwatch((mount.path / table).read_bytes)
-        cost = Cost(read(), memory("VmHWM", server) - before)
+        cost = Cost(read(), memory("VmHWM", server))
     named = set(re.findall(rb"\bsim_\d+\b", read.output))
     require(len(named) in (0, added), f"{table} has {len(named)} of {added} devices")
     return cost

@@ -10,11 +10,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from . import answers
-from .counter_rows import SYSFS, adapters, queries_during, switched
+from .counter_rows import SYSFS, adapters, queries_during, read_pma_files, switched
 from .harness import Stopwatch, interleave, mounted, require
-from .results import Result, count, faster, ratio, rounded, summary
-
-DELAY_US = 1000
+from .results import Result, count, faster, ratio, rounded, seconds, summary
 
 # What both export: node_exporter's name, without its prefix, and the start of our series.
 SHARED_STATES = {"state_id": "rdma_port_state", "physical_state_id": "rdma_port_physical_state"}
@@ -81,36 +79,42 @@ class Scrapes:
     read: list[float]  # of the file itself
     through_textfile: list[float]
     theirs: list[float]
+    floor: list[float]
+    first: float  # the mount's first read, which also learns what the devices are
     our_queries: int
     their_queries: int
 
     def queries(self) -> str:
         return f"{count(self.our_queries)} queries against {count(self.their_queries)}"
 
-    def textfile_note(self) -> str:
+    def note(self) -> str:
         return (
             f"Through node_exporter's textfile collector it takes {summary(self.through_textfile)}, "
-            f"which is {rounded(ratio(self.theirs, self.through_textfile))}x faster."
+            f"which is {rounded(ratio(self.theirs, self.through_textfile))}x faster. "
+            f"The first read after mounting took {seconds(self.first)}. The floor is {summary(self.floor)}, "
+            "to read the PMA files of all ports side by side, "
+            f"which is {rounded(ratio(self.theirs, self.floor))}x faster."
         )
 
 
-def compare_scrapes(samples: int, representors: bool = False) -> Scrapes:
+def compare_scrapes(samples: int, delay_us: int = 1000, representors: bool = False) -> Scrapes:
     """No side starts a program: this process reads the file, and makes the HTTP requests."""
-    with switched("delay_us", DELAY_US), mounted("ttl=0", "timeout=60s") as mount:
+    with switched("delay_us", delay_us), mounted("ttl=0", "timeout=60s") as mount:
         directory = mount.path / "metrics"
+        ours = Stopwatch((directory / "rdma.prom").read_bytes)
+        first = ours()
         textfile = ("--collector.textfile", f"--collector.textfile.directory={directory}")
         with node_exporter(9100, "--collector.infiniband") as stock, node_exporter(9101, *textfile) as relay:
-            sides = [Stopwatch(each) for each in ((directory / "rdma.prom").read_bytes, relay, stock)]
-            ours, relayed, theirs = sides
+            relayed, theirs = Stopwatch(relay), Stopwatch(stock)
             our_queries, their_queries = (sum(queries_during(side)) for side in (ours, theirs))
-            read, through_textfile, by_collector = interleave(samples, *sides)
+            read, relaying, collecting, floor = interleave(samples, ours, relayed, theirs, read_pma_files)
     for side in (ours, relayed):
         require_same_values(side.output, theirs.output, representors)
-    return Scrapes(read, through_textfile, by_collector, our_queries, their_queries)
+    return Scrapes(read, relaying, collecting, floor, first, our_queries, their_queries)
 
 
 def faster_with_no_more_queries(work: str, scrapes: Scrapes, target: float) -> Result:
-    result = faster(work, scrapes.read, ("node_exporter", scrapes.theirs), target, scrapes.textfile_note())
+    result = faster(work, scrapes.read, ("node_exporter", scrapes.theirs), target, scrapes.note())
     return replace(
         result,
         ratio=f"{result.ratio}, {scrapes.queries()}",
@@ -123,6 +127,14 @@ def scrape(repeats: int) -> Result:
     with adapters(8, delay_us=0):
         scrapes = compare_scrapes(3 * repeats)
     return faster_with_no_more_queries("Cold scrape, 8 two-port adapters, 1 ms a query", scrapes, 5)
+
+
+def slow_scrape(repeats: int) -> Result:
+    """Emulation slows the processor, but not the wait for a query. Longer waits restore the balance."""
+    with adapters(8, delay_us=0):
+        scrapes = compare_scrapes(repeats, delay_us=10_000)
+    work = "Cold scrape, 8 two-port adapters, 10 ms a query"
+    return faster(work, scrapes.read, ("node_exporter", scrapes.theirs), 5, scrapes.note())
 
 
 def scrape_of_virtual_functions(repeats: int) -> Result:

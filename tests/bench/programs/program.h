@@ -40,6 +40,10 @@ public:
     explicit OpenFile(const std::string& path) : fd_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
         check(fd_ >= 0, path);
     }
+    OpenFile(const OpenFile& directory, const std::string& name)
+        : fd_(openat(directory.fd_, name.c_str(), O_RDONLY | O_CLOEXEC)) {
+        check(fd_ >= 0, name);
+    }
     OpenFile(const OpenFile&) = delete;
     OpenFile(OpenFile&&) = delete;
     OpenFile& operator=(const OpenFile&) = delete;
