@@ -67,7 +67,6 @@ void add_parent(HostAccess& host, const std::string& parent, Identity::Answer& i
         return;
     }
     identity.function_directory = function;
-    identity.numa_node = host.sysfs().try_number(function + "/numa_node");
     const FileInfo* driver = find_file(files, "driver");
     identity.bound_driver = driver != nullptr && driver->type == FileInfo::Type::link
                                 ? std::string(last_component(driver->link_text))

@@ -19,9 +19,8 @@ struct Identity {
         std::optional<std::string> function_directory;  // of that PCI function, from the root of sysfs
         std::optional<std::string> physical_function;   // of a virtual one, as a PCI address
         std::optional<std::string> lower_interface;     // of Soft-RoCE
-        std::optional<std::uint64_t> numa_node;
-        bool lost_its_ports = false;  // as after a firmware fault
-        bool shows_counters = false;  // sysfs hides them from other network namespaces
+        bool lost_its_ports = false;                    // as after a firmware fault
+        bool shows_counters = false;                    // sysfs hides them from other network namespaces
         bool is_fixed = false;  // the kernel settles all this, and which files there are, at registration
     };
     static constexpr const cache::Lane& lane = lanes::names;
@@ -41,6 +40,21 @@ struct FunctionInterfaces {
     auto operator<=>(const FunctionInterfaces&) const = default;
     static std::string topic() { return "interfaces"; }
     Answer run(HostAccess& host) const;
+};
+
+// Root can correct the firmware's word on this at any time.
+struct NumaNode {
+    using Answer = std::optional<std::uint64_t>;
+    static constexpr const cache::Lane& lane = lanes::names;
+    static constexpr Reuse reuse = Reuse::structure;
+    DeviceKey device;
+    std::optional<std::string> function_directory;
+    auto operator<=>(const NumaNode&) const = default;
+    static std::string topic() { return "NUMA node"; }
+    Answer run(HostAccess& host) const {
+        return function_directory ? host.sysfs().try_number(*function_directory + "/numa_node")
+                                  : std::nullopt;
+    }
 };
 
 // A driver registers its device anew to change a port's layer.

@@ -255,7 +255,6 @@ std::vector<Link> device_links(Request& request, const Device& device, Rates rat
     }
     for (Link& link : identity != nullptr ? std::span(found) : std::span<Link>()) {
         link.pci_address = identity->pci_address;
-        link.numa_node = identity->numa_node;
     }
     return found;
 }
@@ -263,7 +262,18 @@ std::vector<Link> device_links(Request& request, const Device& device, Rates rat
 std::vector<Link> links(Request& request) {
     std::vector<Link> found;
     request.each(devices(request), [&](const Device& device) {
-        std::ranges::move(device_links(request, device, Rates::of_all), std::back_inserter(found));
+        std::vector<Link> of_device;
+        std::optional<std::uint64_t> numa_node;
+        const auto read_numa_node = [&] {
+            numa_node =
+                request.ask(query::NumaNode{device, request.ask(query::Identity{device}).function_directory});
+        };
+        request.together([&] { of_device = device_links(request, device, Rates::of_all); },
+                         [&] { request.attempt(read_numa_node); });
+        for (Link& link : of_device) {
+            link.numa_node = link.port ? numa_node : std::nullopt;
+            found.push_back(std::move(link));
+        }
     });
     return found;
 }

@@ -60,7 +60,7 @@ std::vector<Topology> topology(Request& request) {
         request.attempt([&] {
             const query::Identity::Answer& identity = request.ask(query::Identity{device});
             row.pci_address = identity.pci_address;
-            row.numa_node = identity.numa_node;
+            row.numa_node = request.ask(query::NumaNode{device, identity.function_directory});
             if (const auto* answer = path_to_root(request, device)) {
                 row.cpus = answer->cpus;
                 row.path = answer->path;
