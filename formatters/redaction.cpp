@@ -36,7 +36,7 @@ private:
 };
 
 std::vector<std::string_view> fields_of(std::string_view line) {
-    std::vector<std::string_view> fields = split(line, ' ');
+    std::vector<std::string_view> fields = split(trimmed(line), ' ');
     std::erase(fields, "");
     return fields;
 }
@@ -135,7 +135,13 @@ std::optional<std::string> without_owners(std::string_view path, std::string tex
         return anonymous_log(text);
     }
     if (path == "daemon/options") {
-        return mask_after(mask_after(text, "cgroup=", ",\n"), "netns=", ",\n");
+        for (const std::string_view option : {"cgroup=", "netns=", "saved=", "demo="}) {
+            text = mask_after(text, option, ",\n");
+        }
+        return text;
+    }
+    if (path == "daemon/source") {
+        return mask_after(text, " in /", "\n");
     }
     if (path == "daemon/stats") {
         return mask_after(text, "pid ", "\n");

@@ -43,6 +43,7 @@ struct Host {
     std::optional<std::string> sysfs_mount;
     // What a mount of this host once showed. It is served in place of anything that could be asked.
     std::shared_ptr<const FileTree> recording;
+    std::optional<std::string> label;  // of the capture that the recording is from
     std::vector<Event> past_events;
     std::vector<std::string> warnings;  // for the log
 };

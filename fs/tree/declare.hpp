@@ -44,7 +44,8 @@ bool exists_in_sysfs(Request& request, const Location& location);
 std::string read_from_sysfs(Request& request, const Location& location);
 
 // One field of a netlink record. Where the record lacks it, sysfs's file of that name stands in, and
-// without either there is no file. A saved tree has no records, and leaves the name to from_sysfs().
+// without either there is no file. While the record cannot be had, the file is there to tell the errno.
+// A saved tree has no records, and leaves the name to from_sysfs().
 template <class Record, class Field>
 Entry attribute(std::string name, const Record& (*record)(Request&, const Location&),
                 std::optional<Field> Record::*field,
@@ -54,8 +55,13 @@ Entry attribute(std::string name, const Record& (*record)(Request&, const Locati
                      return known ? format(*known) : read_from_sysfs(request, location);
                  }),
                  [=](Request& request, const Location& location) {
-                     return request.context.host.live &&
-                            (exists_in_sysfs(request, location) || record(request, location).*field);
+                     if (!request.context.host.live || exists_in_sysfs(request, location)) {
+                         return request.context.host.live;
+                     }
+                     bool has_field = false;
+                     const auto failure =
+                         failure_of([&] { has_field = (record(request, location).*field).has_value(); });
+                     return has_field || (failure && failure->code() != ENOENT);
                  });
 }
 

@@ -16,6 +16,9 @@ inline constexpr const char* run_tree_directory = ".rdmafs";
 // are relative links, which would break there.
 inline constexpr const char* run_class_directory = ".run-class";
 
+// A hidden file that only a capture has, so that it keeps its label when it is saved again.
+inline constexpr const char* label_file = ".capture";
+
 // A hidden directory that only a saved host has. It tells rdmafs-run to replace more of sysfs.
 inline constexpr const char* run_saved_directory = ".run-saved";
 

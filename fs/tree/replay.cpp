@@ -81,6 +81,10 @@ Declaration replayed_root() {
         // A copy of a mount may lack this directory.
         named("daemon", directory({source_file(), dispensable(add_recorded), version_file()})),
         hidden(sysfs_copy_directory, directory({add_recorded})),
+        hidden(label_file, value([](Request& request, const Location&) {
+                   return request.context.host.label.value_or("");
+               }),
+               [](Request& request, const Location&) { return request.context.host.label.has_value(); }),
         hidden(run_class_directory, directory({})),
         hidden(run_saved_directory, directory({})),
         add_recorded,

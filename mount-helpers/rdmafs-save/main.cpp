@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "fs/host/directory_tree.hpp"
+#include "fs/tree/paths.hpp"
 #include "mount-helpers/common/background.hpp"
 #include "mount-helpers/common/command_line.hpp"
 #include "mount-helpers/common/keeper.hpp"
@@ -70,7 +71,8 @@ void save(const SaveInvocation& invocation) {
         const CaptureSource source = host                  ? source_of(*host, invocation.options, {withheld})
                                      : mount_point.empty() ? source_for_this_machine({withheld})
                                                            : source_at(mount_point);
-        return pack_capture(capture_contents(source), invocation.no_owners ? Owners::left_out : Owners::kept);
+        return pack_capture(capture_contents(source), source.tree->try_read(tree::label_file),
+                            invocation.no_owners ? Owners::left_out : Owners::kept);
     }));
 }
 

@@ -77,25 +77,34 @@ void redact(std::string_view path, CopiedFile& file, Owners owners) {
     }
 }
 
-}  // namespace
-
-std::string pack_capture(Copy contents, Owners owners) {
-    const auto now = std::chrono::system_clock::now();
+capture::Label label_for(CopiedFile source, Owners owners) {
     utsname machine{};
     uname(&machine);
-    const capture::Label label{
-        std::data(machine.nodename),
-        std::data(machine.release),
-        text::utc_time(now),
-        RDMAFS_VERSION,
-        std::string(text::trimmed(contents.at(join_path(capture::tree_directory, "daemon/source")).bytes)),
-        owners == Owners::kept};
+    redact("daemon/source", source, owners);
+    return {.host = std::data(machine.nodename),
+            .kernel = std::data(machine.release),
+            .time = text::utc_time(std::chrono::system_clock::now()),
+            .source = std::string(text::trimmed(source.bytes))};
+}
+
+}  // namespace
+
+std::string pack_capture(Copy contents, const std::optional<std::string>& earlier_label, Owners owners) {
+    CopiedFile& source = contents.at(join_path(capture::tree_directory, "daemon/source"));
+    capture::Label label = label_for(source, owners);
+    if (earlier_label) {
+        label = capture::Label::parse(*earlier_label);
+        source.bytes = label.source + '\n';
+        label.source = label_for(source, owners).source;
+    }
+    label.version = RDMAFS_VERSION;
+    label.has_owners &= owners == Owners::kept;
     std::string moment = label.time.substr(0, label.time.find('.')) + 'Z';
     std::erase_if(moment, [](char letter) { return letter == '-' || letter == ':'; });
 
     const FileInfo plain{.permissions = 0444};
-    Tarball tarball(fmt::format("rdmafs-{}-{}", text::file_name(label.host), moment),
-                    std::chrono::system_clock::to_time_t(now));
+    Tarball tarball(text::file_name(fmt::format("rdmafs-{:.64}-{:.32}", label.host, moment)),
+                    std::time(nullptr));
     tarball.add("", {.type = FileInfo::Type::directory, .permissions = 0755});
     tarball.add(capture::label_file, plain, label.text());
     for (auto& [path, file] : contents) {

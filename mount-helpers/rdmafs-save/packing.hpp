@@ -6,7 +6,7 @@ namespace rdmafs {
 
 enum class Owners { kept, left_out };
 
-// The bytes of a capture's .tar.gz.
-std::string pack_capture(Copy contents, Owners owners);
+// The bytes of a capture's .tar.gz. `earlier_label` is that of the capture which is being saved again.
+std::string pack_capture(Copy contents, const std::optional<std::string>& earlier_label, Owners owners);
 
 }  // namespace rdmafs

@@ -98,6 +98,48 @@ def test_a_single_devices_folder(saved, bundle, scratch, how):
     assert columns(saved(path).table("traffic"), "DEV RX_BYTES") == ["mlx5_0 20"]
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_devices_archive_inside_something_else_keeps_its_name(saved, bundle, scratch, packed):
+    (scratch / "case").mkdir()
+    run("tar", "-czf", scratch / "case/mlx5_0.tgz", "-C", save(bundle, ADAPTER) / "mlx5_0", ".")
+    run("tar", "-cf", "case.tar", "case", cwd=scratch)
+    tree = saved(scratch / ("case.tar" if packed else "case"))
+    assert columns(tree.table("traffic"), "DEV RX_BYTES") == ["mlx5_0 20"]
+
+
+@pytest.mark.parametrize("inner", ["a.zip", "a.7z", "a.tar (1).gz"])
+def test_an_archive_inside_another_keeps_its_links(saved, host, scratch, inner):
+    hosts.gpu_node(host)
+    run("bsdtar", "-acf", inner, "bundle", cwd=scratch)
+    run("tar", "-czf", "outer", inner, cwd=scratch)
+    assert findings(saved(scratch / "outer")) == FINDINGS
+
+
+@pytest.mark.parametrize("given", ["", "*/sys", "*/tree"])
+def test_a_capture_that_lies_unpacked_beside_itself_is_one_host(saved, bundle, given):
+    run("tar", "-xf", save(bundle, {"node.tar.gz": CAPTURE.read_bytes()}) / "node.tar.gz", "-C", bundle)
+    tree = saved(next(bundle.glob(given)) if given else bundle)
+    assert "made on demo" in tree.value("daemon/source")
+
+
+def test_an_encrypted_archive_is_called_so(refused, bundle, scratch):
+    secret = ["--options", "zip:encryption=zipcrypt", "--passphrase", "word"]
+    run("bsdtar", "-acf", scratch / "a.zip", *secret, "-C", save(bundle, ADAPTER), ".")
+    refused(scratch / "a.zip", "encrypted", "password")
+
+
+def test_a_capture_that_has_lost_its_links_says_so(saved, bundle):
+    bundle.mkdir()
+    run("tar", "-xf", CAPTURE, "-C", bundle)
+    run("find", bundle, "-type", "l", "-delete")
+    assert "lost in copying" in saved(bundle).standard_error()
+
+
+def test_links_cannot_make_the_search_quadratic(refused, written):
+    links = [member(f"a/l{n}", type=tarfile.SYMTYPE, linkname="big") for n in range(3000)]
+    refused(written(tar_of({f"a/big/{n}": b"" for n in range(3000)}, *links)), "2000000 files")
+
+
 def test_what_tar_makes_of_sysfs(saved, written):
     padded = {
         f"sys/class/infiniband/{name}": f"{value}\n".encode().ljust(4096, b"\0")
@@ -167,10 +209,11 @@ def test_a_cut_capture_in_a_sosreport_is_refused(refused, bundle, written, packe
             under("node1/sys/class/infiniband", ADAPTER) | under("node2", ADAPTER),
             ["more than one host", "node1", "node2"],
         ),
+        (under("a", ADAPTER) | {"b.tar": tar_of(ADAPTER)}, ["more than one host", "b.tar"]),
         ({"a.tgz": CAPTURE, "b.tgz": CAPTURE}, ["more than one host", "a.tgz", "b.tgz"]),
         (sosreport({}), ["no RDMA devices", "ibstat", "rdmafs-save"]),
     ],
-    ids=["two trees", "two captures", "only ibstat"],
+    ids=["two trees", "one of them packed", "two captures", "only ibstat"],
 )
 @pytest.mark.parametrize("packed", [False, True])
 def test_two_hosts_or_none_are_refused(refused, bundle, written, files, words, packed):
@@ -213,7 +256,7 @@ def test_a_cut_or_damaged_archive_is_refused(refused, written, data):
 def test_every_format_is_refused_when_cut(refused, bundle, scratch, written, ending):
     run("bsdtar", "-acf", scratch / f"a.{ending}", "-C", save(bundle, ADAPTER), ".")
     whole = (scratch / f"a.{ending}").read_bytes().rstrip(b"\0")
-    for length in (len(whole) // 2, len(whole) - 30):
+    for length in (len(whole) // 2, len(whole) - (1 if ending == "zip" else 30)):
         refused(written(whole[:length]), "damaged")
 
 

@@ -4,8 +4,10 @@ import json
 import os
 import re
 import resource
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -104,6 +106,8 @@ def test_a_sick_adapter_is_saved_as_its_errors(sim, saved, faults, file, fault, 
     tree = saved(file)
     assert outcome(tree.read, f"devices/mthca0/{counter}") == code
     assert (unpacked(file) / "tree/devices/mthca0" / counter).read_text() == f"#errno {code}\n"
+    if fault == "stall-all":
+        assert outcome(tree.read, "devices/mthca0/ports/1/state") == code
     assert int(tree.value(f"devices/mlx5_0/{counter}")) > 0
     assert "critical mthca0 unreadable" in columns(tree.table("health"), "SEVERITY DEV CHECK")
     assert "mthca0" in {row["DEV"] for row in tree.table("daemon/incomplete")}
@@ -167,6 +171,23 @@ def test_no_owners_leaves_none_anywhere(demo, saved, file):
     assert "[nvmet_rdma] irdma0 1" in columns(tree.table("jobs"), "JOB DEV QPS")
     assert tree.read("cm") == node.read("cm")
     assert "without owners" in tree.value("daemon/source")
+
+
+def test_owners_can_be_taken_out_afterwards_and_the_label_stays(saved, scratch, file):
+    folder = unpacked(Path(shutil.copy(REPOSITORY / "tests/captures/demo-format-1.tar.gz", file)))
+    run("sed", "-i", "s/$/\\r/", folder / "tree/processes", folder / "tree/peers", folder / "rdmafs-capture")
+    before = saved(folder).value("daemon/source")
+    run("rdmafs-save", f"--saved={folder}", "--no-owners", file)
+    capture_of(saved(file), scratch / "again.tar.gz")
+    tree = saved(scratch / "again.tar.gz")
+    assert tree.value("daemon/source") == before.replace("Z,", "Z, without owners,")
+    assert {row["UID"] for row in tree.table("processes")} == {"-"}
+    assert "slurm" not in tree.read("peers")
+
+
+def test_no_owners_leaves_out_the_path_of_a_saved_tree(scratch, file):
+    run("rdmafs-save", "--no-owners", f"--saved={save(scratch / 'alice', device('hca', port()))}", file)
+    assert [path for path, (_, data) in captures.members(file).items() if b"alice" in (data or b"")] == []
 
 
 def test_a_memory_key_that_a_driver_spells_out_is_not_saved(bundle, file):

@@ -201,10 +201,14 @@ private:
 }  // namespace
 
 bool is_named_like_archive(std::string_view name) {
-    constexpr auto endings = std::to_array<std::string_view>(
-        {".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2", ".tar.zst", ".zip"});
+    constexpr auto endings =
+        std::to_array<std::string_view>({".tar", ".tgz", ".txz", ".tbz2", ".zip", ".7z"});
+    constexpr auto compressions = std::to_array<std::string_view>({".gz", ".xz", ".bz2", ".zst"});
     const std::string lower = text::lower_case(last_component(name));
-    return std::ranges::any_of(endings, [&](std::string_view ending) { return lower.ends_with(ending); });
+    const auto ends_in = [&](std::string_view ending) { return lower.ends_with(ending); };
+    // A browser saves a second node.tar.gz as "node.tar (1).gz".
+    return std::ranges::any_of(endings, ends_in) ||
+           (lower.find(".tar") != std::string::npos && std::ranges::any_of(compressions, ends_in));
 }
 
 SavedFile::Ptr outline_of(const PackedBytes& archive, std::vector<std::string>& warnings) {

@@ -171,11 +171,32 @@ ArchiveReader::ArchiveReader(Stream packed, const PackedBytes* seekable, std::sh
     archive_entry* whole = nullptr;
     compression_->check(archive_read_next_header(compression_->get(), &whole));
 
-    is_read_in_place_ =
-        seekable != nullptr && !gzip->is_gzip() && archive_filter_count(compression_->get()) == 1;
-    format_ = is_read_in_place_ ? std::make_unique<Layer>(*seekable)
-                                : std::make_unique<Layer>([this] { return decompress(); });
-    archive_read_support_format_all(format_->get());
+    const bool is_plain = !gzip->is_gzip() && archive_filter_count(compression_->get()) == 1;
+    const std::string_view first = decompress();
+    if (seekable != nullptr && is_plain) {
+        format_ = std::make_unique<Layer>(*seekable);
+        compression_.reset();
+    } else if (first.starts_with("PK\3\4") || first.starts_with("7z\xbc\xaf")) {
+        // These have their directory at the end.
+        std::string whole(first);
+        while (!decompress().empty()) {
+            limits::file.check((whole += block_).size());
+        }
+        format_ = std::make_unique<Layer>(PackedBytes::of_string(std::move(whole)));
+    } else {
+        format_ = std::make_unique<Layer>([this, begun = false]() mutable {
+            return std::exchange(begun, true) ? decompress() : std::string_view(block_);
+        });
+    }
+    // Not mtree, which names files on disk; nor a zip read from its start, which has no links and no end.
+    for (const auto support :
+         {archive_read_support_format_tar, archive_read_support_format_cpio, archive_read_support_format_ar,
+          archive_read_support_format_lha, archive_read_support_format_xar, archive_read_support_format_warc,
+          archive_read_support_format_7zip, archive_read_support_format_cab, archive_read_support_format_rar,
+          archive_read_support_format_rar5, archive_read_support_format_iso9660,
+          archive_read_support_format_zip_seekable}) {
+        support(format_->get());
+    }
     // Otherwise a block that damage has zeroed would pass for the end.
     archive_read_set_format_option(format_->get(), "tar", "read_concatenated_archives", "1");
     format_->open();
@@ -195,8 +216,8 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
             check_end();
             return std::nullopt;
         }
-        if (archive_format(format_->get()) == ARCHIVE_FORMAT_MTREE) {
-            throw Error(EBADMSG, "Unrecognized archive format");  // it is text, which names files on disk
+        if (archive_entry_is_encrypted(entry) != 0) {
+            throw Error(ENOKEY, "it is encrypted; unpack it with its password first");
         }
         in_member_ = archive_entry_filetype(entry) != AE_IFDIR;
         promised_ = static_cast<std::uint64_t>(archive_entry_size(entry));
@@ -222,31 +243,21 @@ std::string_view ArchiveReader::read() {
 }
 
 std::string_view ArchiveReader::decompress() {
-    std::string& block = last_blocks_.back();
-    if (!block.empty()) {
-        block.swap(last_blocks_.front());
-    }
-    block.resize(block_size);
-    block.resize(static_cast<std::size_t>(
-        compression_->check(archive_read_data(compression_->get(), block.data(), block.size()))));
-    unpacked_->add(unpacked_->of_streams, block.size());
-    return block;
+    block_.resize(block_size);
+    block_.resize(static_cast<std::size_t>(
+        compression_->check(archive_read_data(compression_->get(), block_.data(), block_.size()))));
+    unpacked_->add(unpacked_->of_streams, block_.size());
+    return block_;
 }
 
-// libarchive is content with a tar or a zip that stops after any of its files.
+// libarchive is content with a tar that stops after any of its files.
 void ArchiveReader::check_end() {
     archive* reader = format_->get();
-    const int format = archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK;
-    if (format == ARCHIVE_FORMAT_TAR &&
+    if ((archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
         archive_filter_bytes(reader, 0) == archive_read_header_position(reader)) {
         throw Error(EBADMSG, "it ends between two files");
     }
-    std::string tail = format == ARCHIVE_FORMAT_ZIP ? last_blocks_.front() + last_blocks_.back() : "";
-    while ((!is_read_in_place_ || format == ARCHIVE_FORMAT_ZIP) && !decompress().empty()) {
-        tail = format == ARCHIVE_FORMAT_ZIP ? last_blocks_.front() + last_blocks_.back() : "";
-    }
-    if (format == ARCHIVE_FORMAT_ZIP && tail.find("PK\5\6") == std::string::npos) {
-        throw Error(EBADMSG, "its directory is missing");
+    while (compression_ && !decompress().empty()) {
     }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -62,10 +61,9 @@ private:
     void check_end();
 
     std::shared_ptr<Unpacked> unpacked_;
-    std::unique_ptr<Layer> compression_;
+    std::unique_ptr<Layer> compression_;  // null if the format is read in place
     std::unique_ptr<Layer> format_;
-    bool is_read_in_place_ = false;           // as zip and 7z need to be
-    std::array<std::string, 2> last_blocks_;  // of what was decompressed, the newest last
+    std::string block_;  // the latest that was decompressed
     bool in_member_ = false;
     std::uint64_t promised_ = 0;  // what the present member says that it has left, which is counted already
     std::vector<char> buffer_;

@@ -1,7 +1,7 @@
 #include "fs/host/saved/evidence.hpp"
 
 #include <algorithm>
-#include <array>
+#include <set>
 
 #include "formatters/parse.hpp"
 #include "fs/host/host.hpp"
@@ -49,7 +49,9 @@ Evidence devices_in(const FileTree& tree, const std::string& directory, Proof ne
     for (const FileInfo& entry : tree.try_list(directory)) {
         const std::string path = join_path(directory, entry.name);
         try {
-            const auto files = entry.type == Type::file ? std::nullopt : tree.list(path);
+            const auto files = entry.type == Type::file || is_named_like_archive(entry.name)
+                                   ? std::nullopt
+                                   : tree.list(path);
             if (files && is_device(tree, path, *files, needed)) {
                 found.devices.emplace(entry.name, path);
             } else if (!files && entry.type == Type::link) {
@@ -79,16 +81,39 @@ std::optional<std::string> top_of_hierarchy(const std::string& path) {
     return devices;
 }
 
+// Links can have one large directory listed again and again.
+class CountedTree final : public FileTree {
+public:
+    CountedTree(SavedTree tree, std::uint64_t& listed) : tree_(std::move(tree)), listed_(listed) {}
+
+    [[nodiscard]] std::optional<std::vector<FileInfo>> list(const std::string& path) const override {
+        auto files = files_seen() > limits::files.most ? std::nullopt : tree_.list(path);
+        listed_ += files ? files->size() : 0;
+        return files;
+    }
+
+    [[nodiscard]] std::string read(const std::string& path) const override { return tree_.read(path); }
+
+    // A search lists each directory a few times.
+    [[nodiscard]] std::uint64_t files_seen() const { return listed_ / 4; }
+
+private:
+    SavedTree tree_;
+    std::uint64_t& listed_;
+};
+
 class Searcher {
 public:
     explicit Searcher(std::string path) : path_(std::move(path)) {}
 
+    // The depth is counted from the nearest archive.
     void visit(const SavedFile::Ptr& directory, const std::string& path, std::uint64_t depth) {
-        const SavedTree here(directory, join_path(path_, path), Audience::owner);
+        const CountedTree here({directory, join_path(path_, path), Audience::owner}, listed_);
         const Listed files = here.try_list("");
-        limits::depth.check(depth);
-        limits::files.check(files_ += files.size());
-        if (recognise(here, files, path, depth)) {
+        const bool is_evidence = recognise(here, files, path, depth);
+        limits::depth.check(static_cast<std::uint64_t>(std::ranges::count(path, '/')));
+        limits::files.check(here.files_seen());
+        if (is_evidence) {
             return;
         }
         for (const FileInfo& file : files) {
@@ -98,7 +123,7 @@ public:
             }
             search.saw_tools_output |= file.name.starts_with("ibstat") || file.name.starts_with("ibv_dev");
             if (const auto child = file.type == Type::directory ? descend(directory, file.name) : nullptr) {
-                visit(child, below, depth + 1);
+                visit(child, below, is_named_like_archive(file.name) ? 0 : depth + 1);
             }
         }
     }
@@ -155,7 +180,7 @@ private:
     }
 
     std::string path_;
-    std::uint64_t files_ = 0;
+    std::uint64_t listed_ = 0;
 };
 
 }  // namespace
@@ -164,6 +189,27 @@ Search search_for_evidence(const SavedFile::Ptr& directory, const std::string& p
     Searcher searcher(path);
     searcher.visit(directory, "", 0);
     return std::move(searcher.search);
+}
+
+void drop_packed_twins(std::vector<Evidence>& found, std::vector<std::string>& warnings) {
+    std::set<std::string> roots;
+    for (const Evidence& each : found) {
+        roots.insert(each.root);
+    }
+    std::erase_if(found, [&](const Evidence& each) {
+        std::string_view archive = each.root;
+        while (!archive.empty() && !is_named_like_archive(archive)) {
+            archive = parent_path(archive);
+        }
+        const std::string unpacked =
+            join_path(parent_path(archive), path_below(archive, each.root).value_or(""));
+        const bool is_twin = !archive.empty() && roots.contains(unpacked);
+        if (is_twin) {
+            warnings.push_back(std::string(archive) +
+                               " is passed over, because it lies unpacked beside itself");
+        }
+        return is_twin;
+    });
 }
 
 void prefer_captures(std::vector<Evidence>& found) {

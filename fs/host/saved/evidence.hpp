@@ -32,6 +32,9 @@ struct Search {
 // `path` is what the directory is called in absolute links.
 Search search_for_evidence(const SavedFile::Ptr& directory, const std::string& path);
 
+// An archive that would unpack to where there is evidence already is taken to be where that came from.
+void drop_packed_twins(std::vector<Evidence>& found, std::vector<std::string>& warnings);
+
 // A support bundle has its own copy of sysfs, of which a capture inside it tells more.
 void prefer_captures(std::vector<Evidence>& found);
 

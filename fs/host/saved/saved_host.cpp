@@ -51,7 +51,8 @@ struct Chosen {
     std::vector<std::string> warnings;
 };
 
-Evidence the_only(Search search, const std::vector<std::string>& warnings) {
+Evidence the_only(Search search, std::vector<std::string>& warnings) {
+    drop_packed_twins(search.found, warnings);
     prefer_captures(search.found);
     if (search.found.size() > 1) {
         throw Error(ENOTUNIQ, fmt::format("it holds more than one host, in ./{} and ./{}; unpack it if it is "
@@ -84,17 +85,13 @@ PackedBytes archive_at(const SavedFile::Ptr& folder, const std::string& path) {
     return PackedBytes::of_string(file ? file->read(0) : "");
 }
 
-// Beside a tree that is unpacked, a packed one is likely to be the same again, and only a capture counts.
 void search_archives_in(const SavedFile::Ptr& folder, Search& search, std::vector<std::string>& warnings) {
-    const bool has_unpacked = !search.found.empty();
     for (const std::string& path : search.archives) {
         try {
             for (Evidence& inside :
                  search_for_evidence(outline_of_found(archive_at(folder, path), path, warnings), "/").found) {
                 inside.root = join_path(path, inside.root);
-                if (!has_unpacked || inside.shape == Evidence::Shape::capture) {
-                    search.found.push_back(std::move(inside));
-                }
+                search.found.push_back(std::move(inside));
             }
         } catch (const Error& error) {
             warnings.push_back(path + " cannot be unpacked: " + error.what());
@@ -109,6 +106,12 @@ Chosen choose_in_folder(std::string path) {
             path.resize(path.size() - tail.size());
             break;
         }
+    }
+    // So do those of a capture's two halves to each other.
+    if (const std::string above(parent_path(path));
+        (path.ends_with("/sys") || path.ends_with("/tree")) &&
+        access(join_path(above, capture::label_file).c_str(), F_OK) == 0) {
+        path = above;
     }
     const SavedFile::Ptr folder = open_folder(path);
     static_cast<void>(folder->list());  // so that one that may not be read is not called empty
@@ -165,6 +168,7 @@ Host recorded_host(const Chosen& chosen, const std::string& given, Audience audi
     }
     Host host = host_without_netlink(description_of(label), {});
     host.recording = std::make_shared<Recording>(files, capture::tree_directory, capture::sysfs_directory);
+    host.label = label.text();
     return host;
 }
 
@@ -182,8 +186,9 @@ std::string device_named_by(const std::string& given) {
 void complete(Chosen& chosen, const std::string& given) {
     Evidence& evidence = chosen.evidence;
     if (evidence.shape == Evidence::Shape::one_device) {
-        evidence.devices = {{device_named_by(given), ""}};
-        chosen.root = overlay(nullptr, {{device_named_by(given), overlay(chosen.root, {})}});
+        const std::string name = device_named_by(join_path(given, evidence.root));
+        evidence.devices = {{name, ""}};
+        chosen.root = overlay(nullptr, {{name, overlay(chosen.root, {})}});
     } else if (evidence.shape == Evidence::Shape::pci_hierarchy) {
         chosen.root = overlay(nullptr, {{"devices", overlay(chosen.root, {})}});
     }
@@ -221,10 +226,23 @@ Host sysfs_host(Chosen chosen, const std::string& given, Audience audience) {
     return host;
 }
 
+// Some archivers and file systems drop them, and bsdtar stops at the first in a mount.
+bool has_lost_links(const FileTree& recording) {
+    const std::string links = recording.try_read("links").value_or("");
+    return std::ranges::count(links, '\n') > 1 &&
+           (recording.try_list("devices").empty() ||
+            std::ranges::count(recording.try_list(std::string(infiniband_class)), FileInfo::Type::link,
+                               &FileInfo::type) == 0);
+}
+
 Host host_in(const Chosen& chosen, const std::string& given, Audience audience) {
     const bool is_recorded = chosen.evidence.shape == Evidence::Shape::capture ||
                              chosen.evidence.shape == Evidence::Shape::copy_of_mount;
     Host host = is_recorded ? recorded_host(chosen, given, audience) : sysfs_host(chosen, given, audience);
+    if (is_recorded && has_lost_links(*host.recording)) {
+        host.warnings.emplace_back(
+            "the devices or the links to them were lost in copying; the tables still read");
+    }
     host.warnings.insert(host.warnings.end(), chosen.warnings.begin(), chosen.warnings.end());
     return host;
 }
@@ -248,11 +266,13 @@ Host host_in_archive(const PackedBytes& archive, const std::string& name, Audien
 Host saved_host(const std::string& path, Audience audience) {
     std::error_code failure;
     const std::string given = std::filesystem::canonical(path, failure);
+    const std::string cause = failure ? " (" + failure.message() + ')' : "";
     const bool is_folder = std::filesystem::is_directory(given, failure);
     if (!is_folder && !std::filesystem::is_regular_file(given, failure)) {
-        throw Error(ENOTDIR, path +
-                                 " is not a directory or an archive; give a capture, or a copy of "
-                                 "/sys/class/infiniband");
+        throw Error(ENOTDIR,
+                    fmt::format("{} is not a directory or an archive{}; give a capture, or a copy of "
+                                "/sys/class/infiniband",
+                                path, cause));
     }
     try {
         try {
