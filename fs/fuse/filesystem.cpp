@@ -133,6 +133,9 @@ void Filesystem::get_attributes(fuse_req_t call, NodeId id, std::optional<Handle
             request.attempt(
                 [&] { files_.hold(*file, take_snapshot(request, known)); });  // read() will tell the error
         }
+        if (file != nullptr) {
+            ++file->tellings;
+        }
         const fuse_entry_param entry = file != nullptr && file->snapshot.text
                                            ? metadata_.of_open(known, file->snapshot.size())
                                            : metadata_.of_named(known, files_.newest_on(id));
@@ -192,6 +195,7 @@ Snapshot Filesystem::peek_at_value(Request& request, KnownNode& known) {
 void Filesystem::drop_cached_size(KnownNode& known) const {
     fuse_lowlevel_notify_inval_inode(session(), raw(known.id), -1, 0);
     known.told_size = 0;
+    ++known.tellings;
 }
 
 void Filesystem::open(fuse_req_t call, NodeId id, fuse_file_info info) {
@@ -222,6 +226,7 @@ void Filesystem::open(fuse_req_t call, NodeId id, fuse_file_info info) {
 
         OpenFile& file = files_.open_holding(id, request.caller, std::move(snapshot));
         file.unread = access != O_WRONLY;
+        file.tellings = known.tellings;
         fuse_file_info reply = info;
         reply.fh = raw(file.handle);
         reply.direct_io = declaration.kind == Kind::directory ? 0 : 1;  // the page cache would tear values
@@ -306,8 +311,11 @@ void Filesystem::read_pages(fuse_req_t call, NodeId id, std::size_t size, std::u
             return other == file || (known.node.declaration->kind == Kind::table &&
                                      other->snapshot.has_text_of(file->snapshot));
         };
+        // Of two sizes that cross on their way, the kernel may keep either. A table's inode has only one.
+        const bool may_have_other_size = known.node.declaration->kind == Kind::value && file != nullptr &&
+                                         !file->paged && file->tellings != known.tellings;
         if (file == nullptr || !file->snapshot || file->snapshot.size() != known.told_size ||
-            !std::ranges::all_of(files_.all_on(id), agrees)) {
+            may_have_other_size || !std::ranges::all_of(files_.all_on(id), agrees)) {
             throw Error(EINVAL, "the page cache cannot hold this snapshot");
         }
         file->paged = true;

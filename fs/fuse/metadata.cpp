@@ -60,6 +60,7 @@ fuse_entry_param Metadata::of_open(KnownNode& known, std::uint64_t size) const {
     const Kind kind = node.declaration->kind;
     const bool regular = type_of(kind) == S_IFREG;
     known.told_size = regular ? size : 0;
+    ++known.tellings;
     if (kind == Kind::log) {
         known.told_size = log_.text(node.location.generation).size();
         known.told_time = log_.changed(node.location.generation);

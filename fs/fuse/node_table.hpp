@@ -18,6 +18,7 @@ struct KnownNode {
     tree::Node node;
     std::optional<std::uint64_t> last_size;  // of its newest snapshot
     std::uint64_t told_size = 0;             // what the kernel has cached, or 0 if that is unknown
+    std::uint64_t tellings = 0;              // how often that has been set or dropped
     std::timespec told_time{};
     std::uint64_t lookups = 0;  // that the kernel has yet to forget
 };

@@ -29,8 +29,9 @@ struct OpenFile {
     Caller opener;
     Snapshot snapshot;
     TimePoint taken;
-    bool unread = true;  // the snapshot was taken for open() or fstat(), and is still to be read
-    bool paged = false;  // the snapshot is in the page cache, for mmap() or sendfile()
+    bool unread = true;          // the snapshot was taken for open() or fstat(), and is still to be read
+    bool paged = false;          // the snapshot is in the page cache, for mmap() or sendfile()
+    std::uint64_t tellings = 0;  // what its node's would be, if nobody else had asked since it was opened
 };
 
 // The open files, and what they cost each user. Past a limit, open() or read() is refused at once.

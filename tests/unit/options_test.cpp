@@ -184,7 +184,8 @@ TEST_CASE("rdmafs-run leaves the command's own flags alone", "[command line]") {
     CHECK(parse_rdmafs_run({"--from=/mnt", "ls"}).mount_point == "/mnt");
     check_refused(parse_rdmafs_run, Arguments{"--from"}, "--from needs a value");
     check_refused(parse_rdmafs_run, Arguments{"--demo"}, "no command");
-    check_refused(parse_rdmafs_run, Arguments{"--from", "/mnt", "--demo", "ls"}, "neither --demo nor -o");
+    check_refused(parse_rdmafs_run, Arguments{"--from", "/mnt", "--demo", "ls"},
+                  "neither --demo, --saved nor -o");
 }
 
 }  // namespace

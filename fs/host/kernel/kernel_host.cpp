@@ -12,9 +12,14 @@
 namespace rdmafs {
 namespace {
 
+// A module that is on its way out is still in sysfs, and a socket would bring it back.
 bool is_core_loaded(const std::string& sysfs_root) {
-    return access((sysfs_root + "/module/ib_core").c_str(), F_OK) == 0 ||
-           access("/sys/module/ib_core", F_OK) == 0;
+    const auto is_loaded_in = [](const std::string& sysfs) {
+        std::string state;
+        std::ifstream(sysfs + "/module/ib_core/initstate") >> state;
+        return state != "going" && access((sysfs + "/module/ib_core").c_str(), F_OK) == 0;
+    };
+    return is_loaded_in(sysfs_root) || is_loaded_in("/sys");
 }
 
 // Whether the kernel would load ib_core for whoever opens an RDMA socket.

@@ -63,7 +63,8 @@ SavedFile::Ptr descend(SavedFile::Ptr directory, std::string_view path) {
 }
 
 void strip_padding(std::string& bytes) {
-    const std::size_t first = bytes.find('\0');
+    constexpr std::size_t largest_page = std::size_t{64} << 10U;
+    const std::size_t first = bytes.size() <= largest_page ? bytes.find('\0') : std::string::npos;
     if (first != std::string::npos && bytes.find_first_not_of('\0', first) == std::string::npos) {
         bytes.resize(std::max<std::size_t>(first, 1));
         bytes.shrink_to_fit();
