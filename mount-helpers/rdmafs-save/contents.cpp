@@ -163,8 +163,8 @@ private:
         }
     }
 
-    void add_sysfs(Copy copy) {
-        for (auto& [path, file] : copy) {
+    void add_sysfs(const Copy& copy) {
+        for (auto [path, file] : copy) {
             if (file.info.type == Type::link) {
                 const std::string target = sysfs_.follow(path).value_or(nowhere_like(file.info.link_text));
                 file = a_link(in_sys(path), in_sys(target));

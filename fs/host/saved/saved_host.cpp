@@ -208,6 +208,7 @@ Host sysfs_host(Chosen chosen, const std::string& given, Audience audience) {
     complete(chosen, given);
     const Evidence& evidence = chosen.evidence;
     std::vector<std::string> names;
+    names.reserve(evidence.devices.size());
     for (const auto& [name, directory] : evidence.devices) {
         names.push_back(name);
     }
