@@ -46,6 +46,8 @@ struct Host {
     std::optional<std::string> label;  // of the capture that the recording is from
     std::vector<Event> past_events;
     std::vector<std::string> warnings;  // for the log
+
+    [[nodiscard]] bool has_uevents() const { return is_this_machine && !in_other_namespace; }
 };
 
 // Each throws a message for the user if there is nothing to serve. None sends a request to the kernel.

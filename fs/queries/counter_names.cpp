@@ -27,6 +27,7 @@ CounterNames::Answer CounterNames::run(HostAccess& host) const {
                 }
             }
         }
+        answer.is_fixed &= !port || !answer.counters.empty();  // the device may be on its way out
         return answer;
     });
 }

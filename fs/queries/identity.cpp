@@ -123,9 +123,11 @@ Identity::Answer read_identity(HostAccess& host, const std::string& directory) {
         identity.role = Role::software;
         identity.bound_driver.reset();  // older kernels show that of the Ethernet adapter below
     }
-    // Netlink can list a device before its sysfs is whole, and the interface below can be renamed.
-    identity.is_fixed = host.environment.host.is_this_machine && identity.shows_counters &&
-                        !identity.lost_its_ports && !identity.lower_interface;
+    // Netlink can list a device before its sysfs is whole, the interface below can be renamed, and a read
+    // can fail.
+    identity.is_fixed = host.environment.host.has_uevents() && identity.shows_counters &&
+                        !identity.lost_its_ports && find_file(files, "parent") == nullptr &&
+                        (identity.board || find_file(files, "board_id") == nullptr);
     return identity;
 }
 
@@ -160,7 +162,7 @@ FunctionInterfaces::Answer FunctionInterfaces::run(HostAccess& host) const {
 LinkLayer::Answer LinkLayer::run(HostAccess& host) const {
     return host.in_directory_of(device, [&](const std::string& directory) {
         const auto name = read_word(host, directory, port_path(port, "link_layer"));
-        return Answer{name, name && host.environment.host.is_this_machine};
+        return Answer{name, name && host.environment.host.has_uevents()};
     });
 }
 

@@ -12,7 +12,8 @@ namespace {
 // without power management. They are answers, to be neither logged nor backed off from.
 bool is_refusal(int code, std::string_view path, Content content) {
     return code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR || code == EOPNOTSUPP ||
-           code == ENODATA || path.starts_with("power/") || (content == Content::attribute && code == EINVAL);
+           path.starts_with("power/") ||
+           (content == Content::attribute && (code == EINVAL || code == ENODATA));
 }
 
 Contents read_counter(HostAccess& host, const std::string& directory, const query::CounterFile& file) {
@@ -79,7 +80,8 @@ Contents read_contents(HostAccess& host, const std::string& directory, const std
         return {host.read_sysfs(join_path(directory, path), audience)};
     } catch (const Error& error) {
         const Error brief(error.code(), std::generic_category().message(error.code()));
-        if (!is_refusal(error.code(), path, content)) {
+        const bool was_not_saved = error.code() == ENODATA && !host.environment.host.live;
+        if (!was_not_saved && !is_refusal(error.code(), path, content)) {
             host.note_failure();
             throw Error(brief);
         }

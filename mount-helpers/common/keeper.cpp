@@ -90,7 +90,7 @@ public:
         const sigset_t signals = stop_signals();
         signals_.reset(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watching for signals"));
         try {
-            if (environment.host.is_this_machine && !environment.host.in_other_namespace) {
+            if (environment.host.has_uevents()) {
                 uevents_.emplace();
             }
         } catch (const Error& error) {

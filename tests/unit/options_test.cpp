@@ -150,7 +150,7 @@ TEST_CASE("rdmafs takes its flags in any order and form", "[command line]") {
 
 TEST_CASE("rdmafs refuses arguments that make no sense", "[command line]") {
     check_refused(parse_rdmafs, Arguments{"-f"}, "no mount point");
-    check_refused(parse_rdmafs, Arguments{"--demo", "saved", "/mnt"}, "--demo=DIR");
+    check_refused(parse_rdmafs, Arguments{"--demo", "saved", "/mnt"}, "--saved=PATH");
     check_refused(parse_rdmafs, Arguments{"--demo=", "/mnt"}, "names no directory");
     check_refused(parse_rdmafs, Arguments{"/mnt", "-o"}, "-o needs a value");
     check_refused(parse_rdmafs, Arguments{"-fx", "/mnt"}, "unknown flag -x");

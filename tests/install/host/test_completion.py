@@ -42,7 +42,7 @@ def complete(source, tmp_path):
         ("rdmafs -o ttl=1s,sh", {"1s,show_owners"}),
         ("rdmafs -o ro,sysfs=p", {"point"}),
         ("rdmafs -o ttl=", set()),
-        ("rdmafs --saved=p", {"point"}),
+        ("rdmafs --saved=p", {"plain-file", "point"}),
         ("rdmafs-save --n", {"--no-owners"}),
         ("rdmafs-save --from p", {"point"}),
         ("rdmafs-run --saved point fusermount3", {"fusermount3"}),
@@ -61,7 +61,7 @@ def test_candidates(complete, line, expected):
 
 @pytest.mark.parametrize("name", ["rdmafs", "rdmafs-run", "rdmafs-save"])
 def test_the_long_flags_are_those_of_the_help(complete, build, name):
-    assert complete(f"{name} --") == set(re.findall(r"--[a-z]+", run(build / "bin" / name, "--help")))
+    assert complete(f"{name} --") == set(re.findall(r"--[a-z][-a-z]*", run(build / "bin" / name, "--help")))
 
 
 def test_every_mount_option_of_the_help_is_offered(complete, build):

@@ -96,7 +96,9 @@ def test_lintian_finds_no_avoidable_error(deb):
 
 def test_the_rpm_holds_the_files_and_only_its_own_directory(rpm):
     listing = run("rpm", "-qp", "--queryformat", "[%{FILENAMES} %{FILEMODES:perms}\n]", rpm)
-    assert dict(map(str.split, listing.splitlines())) == FILES | {"/usr/share/rdmafs": "drwxr-xr-x"}
+    assert dict(map(str.split, listing.splitlines())) == FILES | dict.fromkeys(
+        ["/usr/share/rdmafs", "/usr/share/rdmafs/sos"], "drwxr-xr-x"
+    )
 
 
 def test_the_rpm_requires_each_library_and_the_mount_tools(rpm, needed_libraries):
