@@ -204,6 +204,26 @@ def shared_again():
         wait_for(lambda: attempt("rdma", "system", "set", "netns", "shared").returncode == 0, "shared mode")
 
 
+@pytest.mark.since("7.3")
+def test_a_charge_is_found_when_a_pods_device_has_the_same_name(mount, cgroups, keep):
+    run("rdma", "system", "set", "netns", "exclusive")
+    keep(shared_again())
+    run("ip", "netns", "add", "pod")
+    keep(rig.undone_by("ip", "netns", "delete", "pod"))
+    in_pod = ["ip", "netns", "exec", "pod", "rdma", "dev", "set"]
+    run("rdma", "dev", "set", "lab_2", "netns", "pod")
+    run(*in_pod, "lab_2", "name", rig.SOFT_ROCE)
+    keep(rig.undone_by(*in_pod, rig.SOFT_ROCE, "name", "lab_2"))
+    keep(held_inside(JOB, "qps", 3))
+    tree = mount()
+    index = tree.value(f"devices/{rig.SOFT_ROCE}/index")
+    charges = dict(
+        re.findall(rf"{rig.SOFT_ROCE} index=(\d+) .*hca_object=(\d+)", read_text(JOB / "rdma.current"))
+    )
+    assert (len(charges), len(set(charges.values()))) == (2, 2)
+    assert [row["HCA_OBJECTS"] for row in tree.table("jobs") if row["JOB"] == "slurm:42"] == [charges[index]]
+
+
 def test_a_pods_device_is_read_in_its_namespace_and_returns_when_that_ends(mount, keep, scratch):
     host = mount("-o", "ttl=0")
     run("rdma", "system", "set", "netns", "exclusive")
