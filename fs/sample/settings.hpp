@@ -49,6 +49,7 @@ struct Settings {
     std::string description;  // the options in force, for daemon/options
 
     [[nodiscard]] bool admits(const std::string& device_name) const;
+    [[nodiscard]] bool hides_devices() const { return !include.empty() || !exclude.empty(); }
 };
 
 }  // namespace rdmafs

@@ -8,8 +8,11 @@ add_library(rdmafs-store STATIC
   frames.cpp
   framing.cpp
   period.cpp
+  period_tables.cpp
+  period_verdict.cpp
   recorder.cpp
   rises.cpp
+  sight.cpp
   writer.cpp
 )
 target_link_libraries(rdmafs-store PUBLIC rdmafs-cache rdmafs-history PRIVATE fmt::fmt PkgConfig::SQLITE ZLIB::ZLIB)

@@ -25,6 +25,10 @@ public:
     [[nodiscard]] bool are_of_one_boot(Tick one, Tick other) const {
         return boot_of(one).boot.id == boot_of(other).boot.id;
     }
+    // Whether no time is missing between them.
+    [[nodiscard]] bool are_neighbours(const Sampled& before, const Sampled& after) const {
+        return before.reaches() >= after.tick && are_of_one_boot(before.tick, after.tick);
+    }
     [[nodiscard]] Tick end() const { return end_; }
 
     [[nodiscard]] std::optional<Sampled> at_or_before(Tick tick) const;

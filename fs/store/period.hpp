@@ -1,20 +1,13 @@
 #pragma once
 
 #include "formatters/table.hpp"
-#include "fs/sample/settings.hpp"
 #include "fs/store/excerpt.hpp"
 #include "fs/store/frames.hpp"
+#include "fs/store/sight.hpp"
 
 namespace rdmafs::store {
 
 class Rises;
-
-// What a reader may see of the past: no more than of the present.
-struct Sight {
-    Settings settings;
-    bool hides_owners = false;
-    std::function<void()> on_progress = [] {};
-};
 
 // One moment of a history, one span, or the time in which a job ran. It refers to the records.
 class Period {
@@ -53,7 +46,6 @@ private:
     [[nodiscard]] Coverage coverage() const;
     [[nodiscard]] Excerpt excerpt() const;
     [[nodiscard]] bool admits(const std::optional<std::string>& device) const;
-    [[nodiscard]] bool hides_devices() const;
 
     const Records& records_;
     Sight sight_;

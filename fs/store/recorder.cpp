@@ -77,8 +77,7 @@ const std::string& Recorder::path() {
     std::call_once(has_machine_, [this] {
         machine_ = find_machine_();
         // What a mount knows of some of the devices must not replace what is known of all.
-        const bool is_of_some =
-            !settings_.cgroup && !(settings_.include.empty() && settings_.exclude.empty());
+        const bool is_of_some = !settings_.cgroup && settings_.hides_devices();
         path_ = join_path(settings_.history.value_or(""),
                           text::file_name(machine_.identity) + (is_of_some ? "-some.db" : ".db"));
     });

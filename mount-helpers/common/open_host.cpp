@@ -59,7 +59,7 @@ Host chosen_host(const MountOptions& options) {
 
 // A device's name may hold any byte, and its driver may load later, so these are no errors.
 void warn_of_idle_globs(Host& host, const Settings& settings) {
-    if (settings.include.empty() && settings.exclude.empty()) {
+    if (!settings.hides_devices()) {
         return;
     }
     const std::vector<FileInfo> devices = host.sysfs->try_list(host.class_directory);  // asks no device
@@ -91,8 +91,8 @@ std::optional<std::string> history_for(const MountOptions& options, const Host& 
         return settings.history ? std::optional(std::filesystem::absolute(*settings.history).string())
                                 : std::nullopt;
     }
-    const bool is_whole = host.is_this_machine && !host.in_other_namespace && !settings.cgroup &&
-                          settings.include.empty() && settings.exclude.empty();
+    const bool is_whole =
+        host.is_this_machine && !host.in_other_namespace && !settings.cgroup && !settings.hides_devices();
     return is_whole && geteuid() == 0 && (!settings.is_brief || options.is_for_saving) ? std::optional(usual)
                                                                                        : std::nullopt;
 }

@@ -120,7 +120,7 @@ def test_a_second_scrape_does_not_look_again_at_what_a_device_is(mount):
     for adapter in range(len(rig.ADAPTERS)):  # The mount has already looked at those that it found.
         rig.replug(adapter)
     first, second = queries_of_a_scrape(), queries_of_a_scrape()
-    assert first - second >= len(rig.ADAPTERS)  # the identity of each
+    assert first - second >= 2 * len(rig.ADAPTERS)
 
 
 def test_a_mount_that_does_not_watch_costs_nothing_before_or_after_use(mount):

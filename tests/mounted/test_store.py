@@ -212,6 +212,23 @@ def test_the_oldest_goes_when_its_time_is_up(machine):
     assert outcome(tree.read, f"history/{first}/status") == "ENOENT"
 
 
+def test_keep_size_is_never_exceeded_and_the_oldest_goes_for_it(machine, rails):
+    def is_first_gone():
+        for rail in rails:
+            rail.set_port({f"hw_counters/noise_{n}": choose.getrandbits(60) for n in range(200)})
+        sizes.append(sum(file.stat().st_size for file in machine.store.iterdir()))
+        return outcome(tree.read, f"history/{first}/when") == "ENOENT"
+
+    choose, sizes = random.Random(0), []
+    for rail in rails:
+        rail.set_port({f"hw_counters/noise_{n}": 0 for n in range(200)})
+    tree = machine.mount("watch=10ms,keep_size=1M")
+    first = sampled(tree)
+    wait_for(is_first_gone, "the oldest to go", patience=300)
+    assert 400_000 < max(sizes) <= 1_000_000
+    assert (tree.value(f"history/{sampled(tree)}/status"), notes(tree, "not_recording")) == ("ok", [])
+
+
 def test_the_store_of_format_1_opens_whole(machine, sim):
     """Neither it nor the tables beside it are ever changed."""
     kept = REPOSITORY / "tests/stores"
