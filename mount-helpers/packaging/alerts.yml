@@ -5,12 +5,14 @@
 groups:
   - name: rdmafs
     rules:
-      # What befalls a whole card befalls both of its functions.
+      # What befalls a whole card befalls both of its functions. One that has gone keeps its last findings.
       - record: rdmafs:fault
         expr: >
           rdma_health_finding{severity!="note"}
           unless on (instance, pci, check) label_replace(
           rdma_health_finding{severity!="note", port="", pci=~".*\\.0"}, "pci", "$1.1", "pci", "(.*)\\.0")
+          unless (rdma_health_finding{check!="device_missing"} and on (instance, device, pci)
+          rdma_health_finding{check="device_missing"})
 
       # After a reboot without it, the names shift, and its name may be a healthy adapter's.
       - alert: RdmaDeviceMissing

@@ -289,7 +289,7 @@ private:
     void add_findings() {
         const TextTable health = table("health");
         for (const Row& row : health.rows()) {
-            if (const auto place = row["SEVERITY"] != "note" ? place_by_address(row) : std::nullopt) {
+            if (const auto place = place_by_address(row)) {
                 node_.findings.push_back({*place, words_.of(row["CHECK"]), words_.of(row["SEVERITY"])});
             }
         }

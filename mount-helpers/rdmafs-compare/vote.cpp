@@ -116,26 +116,34 @@ std::vector<Oddity> odd_settings(const Group& group, const Words& words) {
 }
 
 std::vector<Oddity> odd_findings(const Group& group, const Words& words) {
-    std::unordered_map<std::uint64_t, std::size_t> counts;
+    struct Count {
+        std::size_t faults = 0;
+        std::size_t notes = 0;
+    };
+    std::unordered_map<std::uint64_t, Count> counts;
     for (const Node* node : group) {
         for (const Setting& finding : node->findings) {
-            ++counts[both(node->places[finding.place].rail, finding.what)];
+            Count& count = counts[both(node->places[finding.place].rail, finding.what)];
+            ++(words[finding.value] == "note" ? count.notes : count.faults);
         }
     }
     std::vector<Oddity> oddities;
     for (const Node* node : group) {
         for (const Setting& finding : node->findings) {
-            const std::size_t count = counts.at(both(node->places[finding.place].rail, finding.what));
-            if (2 * count <= group.size()) {
-                oddities.push_back(
-                    {.nodes = {node},
-                     .places = {node->places[finding.place]},
-                     .what = words[finding.what],
-                     .rank = words[finding.value] == "critical" ? Rank::handicap : Rank::symptom,
-                     .has = words[finding.value],
-                     .usual = "ok",
-                     .usual_count = group.size() - count});
+            const auto [faults, notes] = counts.at(both(node->places[finding.place].rail, finding.what));
+            if (words[finding.value] == "note" || 2 * faults > group.size()) {
+                continue;
             }
+            // A fault that the others have accepted is not one that they lack.
+            const std::size_t others = group.size() - faults;
+            const std::size_t noted = std::min(notes, others);
+            oddities.push_back({.nodes = {node},
+                                .places = {node->places[finding.place]},
+                                .what = words[finding.what],
+                                .rank = words[finding.value] == "critical" ? Rank::handicap : Rank::symptom,
+                                .has = words[finding.value],
+                                .usual = 2 * noted > others ? "note" : "ok",
+                                .usual_count = std::max(noted, others - noted)});
         }
     }
     return oddities;

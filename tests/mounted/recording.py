@@ -2,12 +2,14 @@
 
 import contextlib
 import itertools
+import os
+import signal
 import time
 import uuid
 from datetime import datetime
 from pathlib import Path
 
-from support.mounting import watched
+from support.mounting import mounted, watched
 from support.processes import run
 from support.waiting import wait_for
 
@@ -59,6 +61,16 @@ class Machine:
 
     def mount(self, options="defaults"):
         return self.cleanup.enter_context(self.mounted(options))
+
+    @contextlib.contextmanager
+    def cut_off(self):
+        """A mount that ends as in a power cut."""
+        with mounted(f"--saved={self.node.root}", "-o", f"watch=50ms,history={self.store}") as tree:
+            yield tree
+            server = tree.stats()["pid"]
+            tree.keeper.send_signal(signal.SIGSTOP)
+            os.kill(server, signal.SIGKILL)
+            tree.keeper.kill()
 
     def pretend(self, path, text):
         file = self.scratch / f"pretended-{next(self.numbers)}"

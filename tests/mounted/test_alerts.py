@@ -19,7 +19,9 @@ def test_each_fault_gives_one_alert_that_says_where_and_what(host, saved, scratc
     tree = saved(host.root, "ttl=0,watch=off,expect=4x400")
     host.change("mlx5_0", hosts.DOWN | {"counters/symbol_error": 5000})
     host.put(slots[1], {"current_link_width": 4})
-    # A card is lost, and the next one has its name.
+    # A card's port falls, the card is lost, and the next one has its name.
+    host.change("mlx5_2", hosts.DOWN)
+    tree.read("health")
     for n in (2, 3):
         (host.sys / f"class/infiniband/mlx5_{n}").unlink()
         shutil.rmtree(host.sys / slots[n] / "infiniband")

@@ -96,6 +96,13 @@ def test_two_sources_give_a_before_and_after(folder, scratch):
     assert json.loads(run("rdmafs-compare", "--json", before, before)) == []
 
 
+def test_a_fault_that_is_accepted_is_not_called_ok(folder, saved):
+    node = like_node(folder, 1, rails=2)
+    node.put(node.adapters["mlx5_0"].function, {"current_link_width": 4})
+    (row,) = compared(saved(node.root, "ignore=pcie_link").root, node.root)
+    assert row.endswith("mlx5_0 - pcie_link warning note(1)")
+
+
 def test_every_kind_of_source_tells_the_same(folder, scratch, saved):
     usual, odd = like_node(folder, 1, rails=2), like_node(folder, 2, rails=2)
     odd.adapters["mlx5_1"].fall()

@@ -21,6 +21,8 @@ def is_for_a_cluster(block):
 def every_block():
     for path in DOCUMENTS:
         blocks = [block for block in blocks_in(path) if not is_for_a_cluster(block)]
+        if path.name == "runbook.md":
+            blocks = ["".join(blocks)]  # its reader follows along on one demo
         for examples in filter(None, map(examples_in, blocks)):
             yield pytest.param(examples, id=f"{path.name}: {examples[0].command[:50]}")
 

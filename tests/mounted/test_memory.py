@@ -132,7 +132,30 @@ def test_a_port_that_fell_just_before_a_boot_is_not_seen_to_clear(machine, rails
     assert (notes(tree, "link_down", "SINCE"), events(tree, "cleared")) == (since, [])
 
 
+@pytest.mark.parametrize("state", [DOWN, {"state": "2: INIT", "phys_state": "5: LinkUp"}])
+def test_a_port_that_was_faulty_gets_no_time_to_come_up(machine, rails, state):
+    with machine.cut_off() as tree:
+        rails[0].set_port(DOWN)
+        sampled(tree)
+    rails[0].set_port(state)
+    machine.reboot()
+    tree = machine.mount()
+    assert tree.value("status") == "critical"
+    rails[0].set_port(UP)
+    assert tree.value("status") == "ok"
+
+
 # No false alarm
+
+
+def test_expected_ports_may_still_come_after_a_boot(machine, rails):
+    with machine.mounted("expect=4"):
+        pass
+    for rail in rails:
+        rail.set_port(DOWN)
+    machine.reboot()
+    tree = machine.mount("expect=4")
+    assert (tree.value("status"), notes(tree, "expected_ports", "FOUND")) == ("ok", ["0"])
 
 
 def test_a_card_that_is_replaced_leaves_its_faults_behind(machine, node, rails):

@@ -89,7 +89,14 @@ def test_trouble_is_logged_and_never_fails_a_prolog(script):
 
 @pytest.mark.parametrize(
     ("past", "present", "met"),
-    [("ok", "ok", None), (None, "ok", None), (CRITICAL, "ok", CRITICAL), (None, WARNING, WARNING)],
+    [
+        ("ok", "ok", None),
+        (None, "ok", None),
+        (CRITICAL, "ok", CRITICAL),
+        (None, WARNING, WARNING),
+        (UNKNOWN, "ok", None),
+        (UNKNOWN, WARNING, WARNING),
+    ],
 )
 def test_an_epilog_logs_one_line_for_a_job_that_met_a_finding(script, past, present, met):
     files = {"reason": present} | ({"history/slurm:42/reason": past} if past else {})

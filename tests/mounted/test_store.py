@@ -18,7 +18,6 @@ from mounted.recording import DOWN_AND_UP, sampled, seconds
 from support import captures
 from support.documents import REPOSITORY
 from support.files import outcome
-from support.mounting import mounted
 from support.processes import run
 from support.waiting import wait_for
 
@@ -71,13 +70,9 @@ def test_200_kills_at_random_moments_lose_nothing_that_was_recorded(machine, rai
 
 
 def test_a_boot_that_was_cut_off_ends_in_a_crash(machine, rails):
-    with mounted(f"--saved={machine.node.root}", "-o", f"watch=50ms,history={machine.store}") as tree:
+    with machine.cut_off() as tree:
         rails[0].set_port(DOWN)
         sampled(tree)
-        server = tree.stats()["pid"]
-        tree.keeper.send_signal(signal.SIGSTOP)
-        os.kill(server, signal.SIGKILL)
-        tree.keeper.kill()
     machine.reboot()
     tree = machine.mount()
     assert columns(tree.table("history/boots"), "END") == ["crash", "-"]

@@ -6,6 +6,7 @@
 
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
+#include "fs/model/health/acceptances.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -67,6 +68,14 @@ bool are_too_few_up(const PhysicalPort& port, const PortTally& alike) {
                                                  : 2 * alike.up < alike.all);
 }
 
+// Such a port gets no time to come up, or a reboot would return its node to service unrepaired.
+bool was_faulty_before_boot(const PhysicalPort& port, const NodeFacts& node) {
+    const auto stood = [&](const char* check) {
+        return node.settling->old_faults.contains(place_of(port.finding(Severity::critical, check, {}, {})));
+    };
+    return node.settling != nullptr && (stood("link_down") || stood("no_subnet_manager"));
+}
+
 void check_states(Findings& findings, const LikePorts& group, const NodeFacts& node) {
     const auto most_are_up = compare_siblings(
         group, Odd::lower, [](const PhysicalPort& each) { return each.is_up() ? 1.0 : 0.0; });
@@ -75,21 +84,22 @@ void check_states(Findings& findings, const LikePorts& group, const NodeFacts& n
         const PhysicalPort& each = group[at];
         const PortTally& alike = tallies.at(each.position());
         const PortPast& past = each.port->past;
+        const bool gets_time = !was_faulty_before_boot(each, node);
         const auto is_recent = [&](Due since) {
             return since && node.can_wait && past.taken - *since < time_to_come_up;
         };
-        const bool is_booting = past.is_restarting && node.is_settling;
+        const bool is_booting = past.is_restarting && node.settling != nullptr && gets_time;
         if (is_booting && !each.is_up() && was_in_use(each, alike)) {
             findings.push_back(each.finding(Severity::note, "link_down", state_text(past), "ACTIVE"));
         }
-        if (each.is_up() || is_recent(past.restarted) || is_booting) {
+        if (each.is_up() || (is_recent(past.restarted) && gets_time) || is_booting) {
             continue;
         }
         const bool is_coming_up = is_recent(past.waiting_since);
         if (past.waiting_since && !is_coming_up && each.port->link.layer != "Ethernet") {
             findings.push_back(
                 each.finding(Severity::critical, "no_subnet_manager", state_text(past), "ACTIVE"));
-        } else if (is_coming_up && !past.is_recovering) {
+        } else if (is_coming_up && !past.is_recovering && gets_time) {
             continue;
         } else if (was_in_use(each, alike)) {
             findings.push_back(each.finding(Severity::critical, "link_down", state_text(past), "ACTIVE"));

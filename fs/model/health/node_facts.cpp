@@ -166,7 +166,7 @@ NodeFacts facts_of(const Sample& sample, const Past& past, const Settings& setti
     const FactFinder finder(sample, past);
     NodeFacts node{.now = sample.time.since_boot,
                    .can_wait = !sample.is_still && !settings.is_brief,
-                   .is_settling = past.settling.has_value(),
+                   .settling = past.settling ? &*past.settling : nullptr,
                    .functions = sample.pci.or_empty(),
                    .window = past.window};
     if (const auto& error = sample.unlisted ? sample.unlisted : sample.pci.error) {

@@ -67,7 +67,7 @@ struct MissingDevice {
 struct NodeFacts {
     TimePoint now;
     bool can_wait = true;  // otherwise a state has lasted for as long as one can tell
-    bool is_settling = false;
+    const Settling* settling = nullptr;
     std::optional<std::string> trouble;  // why the devices could not be listed
     std::vector<DeviceFacts> devices;
     std::vector<MissingDevice> missing;

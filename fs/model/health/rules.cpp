@@ -129,7 +129,8 @@ Findings findings_in(const NodeFacts& node, const Settings& settings) {
 
 // What a boot has yet to set up is no fault, unless it was one before.
 bool may_still_settle(const Finding& finding, const Past& past) {
-    constexpr std::array checks{"no_driver", "no_device", "no_verbs", "no_address", "mtu", "bond_member"};
+    constexpr std::array checks{"no_driver", "no_device",   "no_verbs",      "no_address",
+                                "mtu",       "bond_member", "expected_ports"};
     return past.settling && std::ranges::count(checks, finding.check) > 0 &&
            !past.settling->old_faults.contains(place_of(finding));
 }

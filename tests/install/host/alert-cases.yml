@@ -160,9 +160,18 @@ tests:
         values: 1x9
       - series: rdma_health_finding{instance="n1", device="mlx5_9", pci="0000:63:00.1", check="device_missing", severity="critical"}
         values: 1x9
+      - series: rdma_health_finding{instance="n1", device="mlx5_6", port="1", pci="0000:43:00.0", check="link_down", severity="critical"}
+        values: 1x9
+      - series: rdma_health_finding{instance="n1", device="mlx5_9", port="1", pci="0000:63:00.1", check="link_flaps", severity="warning"}
+        values: 1x9
+      - series: rdma_health_finding{instance="n1", device="mlx5_9", pci="0000:63:00.1", check="pcie_link", severity="warning"}
+        values: 1x9
       - series: rdma_device_readable{instance="n1", device="mlx5_6"}
         values: 1x9
     alert_rule_test:
+      - {eval_time: 6m, alertname: RdmaLinkDown}
+      - {eval_time: 6m, alertname: RdmaLinkFlapping}
+      - {eval_time: 6m, alertname: RdmaNodeFinding}
       - eval_time: 6m
         alertname: RdmaDeviceMissing
         exp_alerts:
