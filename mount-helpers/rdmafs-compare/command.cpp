@@ -147,7 +147,13 @@ Status run(const SourceFlags& flags) {
     const auto spans =
         std::ranges::count_if(operands, [](const Operand& each) { return each.when && is_span(*each.when); });
     if (spans != 0 && spans != std::ssize(operands)) {
-        throw UsageError("a span cannot be compared with a moment; give each source the same kind of time");
+        const auto job = std::ranges::find_if(
+            operands, [](const Operand& each) { return each.when && is_job(*each.when); });
+        throw UsageError(
+            job == operands.end()
+                ? "a span cannot be compared with a moment; give each source the same kind of time"
+                : job->when.value_or("") +
+                      " is no time such as 02:10 or -1d, and a job cannot be compared with a moment");
     }
     Words words;
     Fleet fleet;

@@ -26,6 +26,9 @@ std::vector<Oddity> oddities_in(const Group& group, Words& words) {
     std::set<std::pair<const Node*, Word>> explained;
     for (const Oddity& oddity : oddities) {
         explained.emplace(oddity.nodes.front(), oddity.places.front().slot);
+        if (is_one_node_twice(group)) {
+            explained.emplace(group.front(), oddity.places.front().slot);
+        }
         explained.emplace(oddity.nodes.front(), oddity.nodes.front()->places.front().slot);
     }
     std::vector<Oddity> findings = odd_findings(group, words);

@@ -48,7 +48,7 @@ public:
         add_settings("topology", table("topology"));
         add_settings("ethernet", ethernet);
         add_settings("cables", table("cables"));
-        add_errors(is_over_span ? "RISE" : "VALUE");
+        add_errors(is_over_span);
         if (is_over_span) {
             add_span();
             add_falls();
@@ -163,7 +163,8 @@ private:
         }
     }
 
-    void add_errors(std::string_view column) {
+    // Any gap makes all rises uncertain, so over a span they are compared for as much as was seen.
+    void add_errors(bool is_over_span) {
         for (Place& place : node_.places) {
             place.is_counted = texts_.contains("errors");
         }
@@ -171,13 +172,21 @@ private:
         for (const Row& row : errors.rows()) {
             const auto place = place_of(row);
             const std::string_view kind = row["KIND"];
-            if (place && row["COUNTER"] == unknown_field) {
-                node_.places[*place].is_counted = false;
-            } else if (place && kind != "teardown") {
-                measure(*place, row["COUNTER"],
-                        kind == "link" || kind == "pcie" ? Quantity::damage : Quantity::loss,
-                        row.number(column));
+            if (!place || kind == "teardown") {
+                continue;
             }
+            if (row["COUNTER"] == unknown_field) {
+                node_.places[*place].is_counted &= is_over_span;
+                continue;
+            }
+            auto count = row.number(is_over_span ? "RISE" : "VALUE");
+            if (is_over_span && !count && row["SATURATED"] == "yes") {
+                node_.findings.push_back({*place, words_.of(row["COUNTER"]), words_.of("saturated")});
+            } else if (is_over_span) {
+                count = count.value_or(0);
+            }
+            measure(*place, row["COUNTER"],
+                    kind == "link" || kind == "pcie" ? Quantity::damage : Quantity::loss, count);
         }
     }
 
@@ -192,7 +201,7 @@ private:
         const TextTable traffic = table("traffic");
         for (const Row& row : traffic.rows()) {
             if (const auto place = place_of(row)) {
-                node_.places[*place].packets =
+                node_.places[*place].exposure =
                     row.number("RX_PACKETS").value_or(0) + row.number("TX_PACKETS").value_or(0);
             }
         }
@@ -200,8 +209,20 @@ private:
 
     void add_span() {
         const TextTable when = table("when");
-        node_.span = covered_in(when);
-        measure(0, "unrecorded_s", Quantity::unrecorded, when.rows().front().number("MISSING_S"));
+        const Covered span = node_.span.emplace(covered_in(when));
+        const double seconds = std::chrono::duration<double>(span.to - span.from).count();
+        double missing = when.rows().front().number("MISSING_S").value_or(0);
+        const double pause = seconds / std::max(span.samples - 1, 1.0) + missing;
+        node_.longest_pause = std::chrono::duration_cast<Duration>(
+            std::chrono::duration<double>(std::max(0.0, std::min(pause, seconds))));
+        for (Place& place : node_.places) {
+            place.exposure = span.samples;
+        }
+        const TextTable cut_short = table("cut_short");
+        for (const Row& row : cut_short.rows()) {
+            missing = std::max(missing, row.number("SECONDS").value_or(0));
+        }
+        measure(0, "unrecorded_s", Quantity::unrecorded, missing);
         const TextTable job_end = table("job_end");
         for (const Row& row : job_end.rows()) {
             node_.job_end = onset_in(row);
@@ -290,7 +311,9 @@ private:
         const TextTable health = table("health");
         for (const Row& row : health.rows()) {
             if (const auto place = place_by_address(row)) {
-                node_.findings.push_back({*place, words_.of(row["CHECK"]), words_.of(row["SEVERITY"])});
+                const auto since = row.time("SINCE");
+                node_.findings.push_back({*place, words_.of(row["CHECK"]), words_.of(row["SEVERITY"]),
+                                          node_.span && since > node_.span->from ? since : std::nullopt});
             }
         }
     }

@@ -7,6 +7,11 @@ namespace rdmafs::compare {
 // Nodes of like hardware, in the order in which they were given.
 using Group = std::vector<const Node*>;
 
+inline bool is_one_node_twice(const Group& group) {
+    return group.size() == 2 && !group[0]->identity.empty() && group[0]->identity == group[1]->identity &&
+           !group[0]->span;
+}
+
 // How likely something is to be the cause of trouble, the likeliest first.
 enum class Rank : std::uint8_t { failure, damage, handicap, idleness, difference, symptom };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 #include <map>
 
 #include "fs/host/saved/archive_walk.hpp"
@@ -34,6 +35,13 @@ Operand operand_of(const std::string& argument, const std::optional<std::string>
     return {argument, when};
 }
 
+std::string head_of(const files::path& path) {
+    std::string head(512, '\0');
+    std::ifstream file(path, std::ios::binary);
+    head.resize(static_cast<std::size_t>(file.read(head.data(), std::ssize(head)).gcount()));
+    return head;
+}
+
 // Empty if it is no folder, or is itself the tree of one node.
 std::vector<std::string> sources_in(const files::path& folder) {
     constexpr std::array marks{capture::label_file, "daemon", "sys", "class", "infiniband", "ports"};
@@ -51,7 +59,7 @@ std::vector<std::string> sources_in(const files::path& folder) {
         if (!is_file && files::is_directory(entry.path() / "ports", failure)) {
             return {};  // a copy of /sys/class/infiniband
         }
-        if (!is_file || is_named_like_archive(name)) {
+        if (!is_file || is_named_like_archive(name) || begins_like_archive(head_of(entry.path()))) {
             sources.push_back(entry.path());
         }
     }

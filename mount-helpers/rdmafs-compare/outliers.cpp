@@ -40,15 +40,15 @@ double quantile_of(std::vector<double> values, double share) {
     return *middle;
 }
 
-// A port that has carried more than is usual, as after a long uptime, may have as many more errors.
-void allow_for_traffic(Entries& entries) {
-    std::vector<double> packets;
+// A port that has carried more than is usual, or was watched for longer, may have as many more errors.
+void allow_for_exposure(Entries& entries) {
+    std::vector<double> exposures;
     for (const Entry& entry : entries) {
-        packets.push_back(entry.node->places[entry.place].packets);
+        exposures.push_back(entry.node->places[entry.place].exposure);
     }
-    const double usual = quantile_of(packets, 0.5);
+    const double usual = quantile_of(exposures, 0.5);
     for (std::size_t at = 0; usual > 0 && at < entries.size(); ++at) {
-        entries[at].score /= std::max(1.0, packets[at] / usual);
+        entries[at].score /= std::max(1.0, exposures[at] / usual);
     }
 }
 
@@ -111,11 +111,6 @@ std::size_t count_low(Entries& entries, double floor) {
 std::size_t count_risen(Entries& entries, double floor) {
     std::swap(entries.front(), entries.back());
     return entries.front().value - entries.back().value >= floor ? 1 : 0;
-}
-
-bool is_one_node_twice(const Group& group) {
-    return group.size() == 2 && !group[0]->identity.empty() && group[0]->identity == group[1]->identity &&
-           !group[0]->span;
 }
 
 bool counts_errors(Quantity quantity) {
@@ -205,7 +200,9 @@ std::vector<Oddity> outliers(const Group& group, const Words& words) {
         std::vector<Entries> rails;
         for (const Word rail : found.second) {
             if (Entries entries = entries_of(group, rail, *found.first); entries.size() >= 2) {
-                allow_for_traffic(entries);
+                if (counts_errors(found.first->quantity)) {
+                    allow_for_exposure(entries);
+                }
                 rails.push_back(std::move(entries));
             }
         }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formatters/table.hpp"
+#include "formatters/when.hpp"
 #include "mount-helpers/rdmafs-compare/onsets.hpp"
 #include "mount-helpers/sources/samples.hpp"
 #include "netlink/posix/error.hpp"
@@ -50,6 +51,18 @@ std::string kernel_at(const TextTable& boots, WallTime time) {
     return kernel;
 }
 
+// For a capture the present is its last sample, so it does not know that it misses what came later.
+std::string cut_short_table(const Source& source, const std::string& when) {
+    const auto last = source.is_live || is_job(when) ? std::nullopt : covered_by(source, "now");
+    const auto asked = last ? text::parse_when(when, last->to) : std::nullopt;
+    const Duration missed =
+        last && asked && asked->to > last->to
+            ? std::min(asked->to.value_or(last->to), std::chrono::system_clock::now()) - last->to
+            : Duration();
+    return fmt::format("SECONDS\n{}\n",
+                       std::chrono::floor<std::chrono::seconds>(std::max(missed, Duration())).count());
+}
+
 }  // namespace
 
 // A span's `timeline` would tell more at once, but costs a hundred times as much, and has a limit.
@@ -66,6 +79,7 @@ Answer read_node(const Source& source, const std::optional<std::string>& when) {
         kernel = kernel_at(boots, covered->to);
         if (is_span(*when)) {
             answer.tables["when"] = source.read(path_at(when, "when"));
+            answer.tables["cut_short"] = cut_short_table(source, *when);
             const TextTable events(source.read(path_at(when, "events")), "events");
             add_waits(answer, source, "last_waits", *when);
             add_waits(answer, source, "first_waits", moment(covered->from));

@@ -8,7 +8,8 @@ namespace {
 
 class Tally {
 public:
-    void add(Word value) {
+    // Of values with equally many votes, the first to be given wins.
+    void add(Word value, std::size_t weight = 1) {
         std::size_t at = 0;
         while (at < counts_.size() && counts_[at].first != value) {
             ++at;
@@ -16,7 +17,7 @@ public:
         if (at == counts_.size()) {
             counts_.emplace_back(value, 0);
         }
-        const std::size_t count = ++counts_[at].second;
+        const std::size_t count = counts_[at].second += weight;
         if (count > votes() || (count == votes() && at < winner_)) {
             winner_ = at;
         }
@@ -87,12 +88,17 @@ std::vector<Oddity> odd_adapters(const Group& group, Words& words) {
     return oddities;
 }
 
-std::vector<Oddity> odd_settings(const Group& group, const Words& words) {
+std::vector<Oddity> odd_settings(const Group& group, Words& words) {
+    const Word state = words.of("state");
+    const Word active = words.of("ACTIVE");
     std::unordered_map<std::uint64_t, Tally> tallies;
     std::vector<const Tally*> tally_of_each;
     for (const Node* node : group) {
         for (const Setting& setting : node->settings) {
             Tally& tally = tallies[both(node->places[setting.place].rail, setting.what)];
+            if (setting.what == state && !is_one_node_twice(group)) {
+                tally.add(active, 0);  // a working port is not the odd one of two
+            }
             tally.add(setting.value);
             tally_of_each.push_back(&tally);
         }
@@ -116,34 +122,43 @@ std::vector<Oddity> odd_settings(const Group& group, const Words& words) {
 }
 
 std::vector<Oddity> odd_findings(const Group& group, const Words& words) {
+    // These are found at the first sample that shows them, so their times can be ordered.
+    constexpr auto handicaps =
+        std::to_array<std::string_view>({"link_rate", "pcie_link", "mtu", "bond_member"});
     struct Count {
         std::size_t faults = 0;
         std::size_t notes = 0;
     };
     std::unordered_map<std::uint64_t, Count> counts;
     for (const Node* node : group) {
-        for (const Setting& finding : node->findings) {
-            Count& count = counts[both(node->places[finding.place].rail, finding.what)];
-            ++(words[finding.value] == "note" ? count.notes : count.faults);
+        for (const Fault& finding : node->findings) {
+            Count& count = counts[both(node->places[finding.place].rail, finding.check)];
+            ++(words[finding.severity] == "note" ? count.notes : count.faults);
         }
     }
     std::vector<Oddity> oddities;
     for (const Node* node : group) {
-        for (const Setting& finding : node->findings) {
-            const auto [faults, notes] = counts.at(both(node->places[finding.place].rail, finding.what));
-            if (words[finding.value] == "note" || 2 * faults > group.size()) {
+        for (const Fault& finding : node->findings) {
+            const auto [faults, notes] = counts.at(both(node->places[finding.place].rail, finding.check));
+            if (words[finding.severity] == "note" || 2 * faults > group.size()) {
                 continue;
             }
             // A fault that the others have accepted is not one that they lack.
             const std::size_t others = group.size() - faults;
             const std::size_t noted = std::min(notes, others);
-            oddities.push_back({.nodes = {node},
-                                .places = {node->places[finding.place]},
-                                .what = words[finding.what],
-                                .rank = words[finding.value] == "critical" ? Rank::handicap : Rank::symptom,
-                                .has = words[finding.value],
-                                .usual = 2 * noted > others ? "note" : "ok",
-                                .usual_count = std::max(noted, others - noted)});
+            const bool is_handicap = std::ranges::count(handicaps, words[finding.check]) > 0;
+            oddities.push_back(
+                {.nodes = {node},
+                 .places = {node->places[finding.place]},
+                 .what = words[finding.check],
+                 .rank =
+                     is_handicap || words[finding.severity] == "critical" ? Rank::handicap : Rank::symptom,
+                 .has = words[finding.severity],
+                 .usual = 2 * noted > others ? "note" : "ok",
+                 .usual_count = std::max(noted, others - noted),
+                 .onset = is_handicap && finding.since
+                              ? std::optional(Onset{*finding.since - node->longest_pause, *finding.since})
+                              : std::nullopt});
         }
     }
     return oddities;

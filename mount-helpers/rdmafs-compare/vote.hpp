@@ -6,7 +6,7 @@
 namespace rdmafs::compare {
 
 std::vector<Oddity> odd_adapters(const Group& group, Words& words);
-std::vector<Oddity> odd_settings(const Group& group, const Words& words);
+std::vector<Oddity> odd_settings(const Group& group, Words& words);
 std::vector<Oddity> odd_findings(const Group& group, const Words& words);
 // Where a job ended well before it did on most nodes.
 std::vector<Oddity> early_ends(const Group& group);

@@ -75,7 +75,7 @@ Figure errors_between(std::span<const Row> now, std::span<const Row> before, boo
         if (row["KIND"] != "teardown") {
             const Figure rise = is_span ? row.number("RISE") : rise_of(row, before, if_absent);
             sum += rise.value_or(0);
-            is_exact &= rise.has_value();
+            is_exact &= rise && row["SATURATED"] != "yes";
         }
     }
     return is_exact || sum > 0 ? Figure(sum) : std::nullopt;

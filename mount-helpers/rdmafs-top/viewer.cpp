@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formatters/parse.hpp"
+#include "formatters/when.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs::top {
@@ -64,7 +65,14 @@ Viewer::Viewer(Source source, std::optional<std::string> when)
         }
     }
     // A time such as -5m would move on. A capture's last sample has rates, which its present lacks.
-    if (covered) {
+    if (!covered) {
+        return;
+    }
+    const auto last = source_.is_live ? std::nullopt : covered_by(source_, "now");
+    const WallTime now = last ? last->to : std::chrono::system_clock::now();
+    if (const auto asked = when_ ? text::parse_when(*when_, now) : std::nullopt; asked && asked->to) {
+        when_ = span(asked->from, std::min(*asked->to, now));  // with what was not recorded of it
+    } else {
         when_ = covered->from < covered->to ? span(covered->from, covered->to) : moment(covered->to);
     }
 }
@@ -210,6 +218,9 @@ void Viewer::add_mean_trails(View& view, const Covered& covered) const {
 std::string Viewer::take(Step step) {
     try {
         const auto covered = covered_by(source_, when_.value_or("now"));
+        if (!covered && source_.is_live && !source_.read_if_there("daemon/version")) {
+            return "The mount is lost.";
+        }
         const bool goes_forward = step == Step::forward || step == Step::far_forward || step == Step::present;
         if (!when_ && goes_forward) {
             return "This is the present.";

@@ -19,16 +19,24 @@ ROOT_PORT, UPSTREAM = "0000:00:1c.0", "0000:01:00.0"
 PLAIN_PORT, BELOW_PLAIN = "0000:02:00.0", "0000:03:00.0"
 ISOLATING_PORT, BELOW_ISOLATING = "0000:02:01.0", "0000:04:00.0"
 FUNCTIONS = Path("/sys/bus/pci/devices")
+DRIVER = Path("/sys/bus/pci/drivers/labhca")
 
 
 @contextlib.contextmanager
 def adapter_at(address):
+    """The lab's driver serves one card at a time."""
     with rig.switched("slot", 1):
+        write(DRIVER / "unbind", "01ac:03:00.0")
         write(FUNCTIONS / address / "driver_override", "labhca")
         write(FUNCTIONS / address / "driver/unbind", address)
-        write("/sys/bus/pci/drivers/labhca/bind", address)
-        with rig.switched("ethernet", 1):
-            yield
+        write(DRIVER / "bind", address)
+        try:
+            with rig.switched("ethernet", 1):
+                yield
+        finally:
+            write(DRIVER / "unbind", address)
+            write(FUNCTIONS / address / "driver_override", "virtio-pci")
+            write("/sys/bus/pci/drivers_probe", address)
 
 
 @pytest.fixture
@@ -44,17 +52,18 @@ def lspci(address):
     return run("lspci", "-n", "-vv", "-s", address)
 
 
-def inject(*error):
+def time_out_at(port):
+    """QEMU 7.2 delivers no correctable error; the lab's driver has those."""
     with open(os.open("/dev/ttyS1", os.O_RDWR | os.O_NOCTTY), "r+b", buffering=0) as monitor:
         tty.setraw(monitor)
-        monitor.write(f"\npcie_aer_inject_error {' '.join(error)}\n".encode())
+        monitor.write(f"\npcie_aer_inject_error {port} COMP_TIME\n".encode())
         while not monitor.readline().startswith(b"OK"):
             pass
 
 
-def source_by_lspci(kind):
+def source_by_lspci():
     """The root port keeps who sent the last error. The kernel clears the sender's own status."""
-    source = int(re.search(rf"{kind}: ([0-9a-f]{{4}})", lspci(ROOT_PORT))[1], 16)
+    source = int(re.search(r"ERR_FATAL/NONFATAL: ([0-9a-f]{4})", lspci(ROOT_PORT))[1], 16)
     return f"0000:{source >> 8:02x}:{source >> 3 & 31:02x}.{source & 7}"
 
 
@@ -84,13 +93,12 @@ def test_errors_are_counted_for_the_function_that_lspci_names(look_at):
     path = [ROOT_PORT, UPSTREAM, PLAIN_PORT, BELOW_PLAIN]
     assert all("Advanced Error Reporting" in lspci(each) for each in path)
     assert counts() == {}
-    inject("-c", "upstream", "BAD_TLP")
-    inject("plain", "COMP_TIME")
-    wait_for(lambda: len(counts()) >= 2, "the kernel to count both")
-    corrected, uncorrected = source_by_lspci("ERR_COR"), source_by_lspci("ERR_FATAL/NONFATAL")
-    assert (corrected, uncorrected) == (UPSTREAM, PLAIN_PORT)
-    assert counts() == {f"aer_correctable@{corrected}": 1, f"aer_nonfatal@{uncorrected}": 1}
-    assert sorted(row["FOUND"] for row in tree.table("health") if row["CHECK"] == "pcie_errors") == [
-        f"+1,correctable@{corrected}",
-        f"+1,nonfatal@{uncorrected}",
-    ]
+    senders = []
+    for port in ("upstream", "plain"):
+        time_out_at(port)
+        wait_for(lambda: len(counts()) > len(senders), "the kernel to count it")
+        senders.append(source_by_lspci())
+    assert senders == [UPSTREAM, PLAIN_PORT]
+    assert counts() == {f"aer_nonfatal@{each}": 1 for each in senders}
+    found = [row["FOUND"] for row in tree.table("health") if row["CHECK"] == "pcie_errors"]
+    assert found == [f"+1,nonfatal@{UPSTREAM}"]

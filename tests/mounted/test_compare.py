@@ -17,6 +17,7 @@ from mounted.common import AS_NOBODY
 from mounted.fleets import capture, like_node
 from mounted.recording import DOWN_AND_UP, sampled, seconds
 from support.documents import REPOSITORY
+from support.mounting import mounted
 from support.processes import attempt, run
 
 
@@ -149,6 +150,47 @@ def test_the_history_tells_who_failed_first(folder, scratch, saved):
     of_mounts = compared(f"--when={start}..{end}", *(tree.root for tree in trees.values()))
     assert [row.split() for row in of_mounts] == rows
     assert compared(f"--when={start}", scratch, status=0) == []
+    from_before_the_history = [row.split()[4] for row in compared(f"--when=-1h..{end}", scratch)]
+    assert {"symbol_error", "packet_seq_err"} <= set(from_before_the_history)
+
+
+def test_a_slow_link_ranks_above_later_retries_and_a_full_counter_is_named(folder, saved):
+    fleet = {number: like_node(folder, number, rails=1) for number in range(1, 5)}
+    fleet[1].adapters["mlx5_0"].set_port({"hw_counters/packet_seq_err": 0})
+    fleet[3].adapters["mlx5_0"].set_port({"counters/symbol_error": 65535})
+    trees = {n: saved(node.root, f"ttl=0,watch=300ms,history={folder}/.{n}") for n, node in fleet.items()}
+    start = max(sampled(tree) for tree in trees.values())
+    rate = trees[2].value("devices/mlx5_0/ports/1/rate")
+    for each in (nodes.NDR200, rate):
+        fleet[2].adapters["mlx5_0"].set_port({"rate": each})
+        sampled(trees[2])
+    fleet[1].adapters["mlx5_0"].set_port({"hw_counters/packet_seq_err": 10**6})
+    end = max(sampled(tree) for tree in trees.values())
+    rows = [
+        row.split() for row in compared(f"--when={start}..{end}", *(each.root for each in trees.values()))
+    ]
+    assert (rows[0][0], rows[0][4]) == ("node2", "link_rate")
+    assert seconds(start) < seconds(rows[0][7]) < seconds(end)
+    assert sorted((row[0], row[5]) for row in rows[1:]) == [("node1", "1000000"), ("node3", "saturated")]
+
+
+def test_a_capture_that_ends_within_the_span_is_named():
+    early = REPOSITORY / "tests/captures/demo-format-2.tar.gz"
+    with mounted(f"--saved={early}") as opened:
+        end = seconds(opened.table("history/now/when")[0]["TO"])
+    rows = compared(
+        f"{early}@@{end - 900:.0f}..@{end - 300:.0f}", f"{early}@@{end - 300:.0f}..@{end + 300:.0f}"
+    )
+    (missing,) = [row.split()[5] for row in rows if row.split()[4] == "unrecorded_s"]
+    assert 298 <= int(missing) <= 301
+
+
+def test_of_two_nodes_the_working_one_is_not_the_odd_one(folder, scratch):
+    broken, working = like_node(folder, 1, rails=2), like_node(folder, 2, rails=2)
+    broken.adapters["mlx5_1"].fall()
+    capture(broken, scratch / "a.tar.gz")
+    capture(working, scratch / "node2.cluster.example")
+    assert compared(scratch) == ["node1 0000:23:00.0 mlx5_1 1 state DOWN ACTIVE(1)"]
 
 
 def test_a_span_that_ends_with_the_first_sample_of_a_fall_has_it(machine, node):
@@ -292,6 +334,7 @@ def test_names_stay_text(folder, scratch):
         (["--jsno"], "unknown flag --jsno"),
         (["--when"], "--when needs a time"),
         ([f"{__file__}@-1h..now", __file__], "a span cannot be compared with a moment"),
+        ([f"{__file__}@yesterday", __file__], "yesterday is no time"),
         ([REPOSITORY / "tests/captures/demo-format-1.tar.gz"], "fewer than two"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 from mounted import archives, owners
 from mounted.common import AS_NOBODY
 from mounted.fleets import capture, like_node
-from mounted.recording import seconds
+from mounted.recording import sampled, seconds
 from support import terminals
 from support.documents import REPOSITORY
 from support.mounting import mounted
@@ -161,6 +161,16 @@ def test_it_scrolls_and_follows_a_resize(terminal, sim):
     assert port_row(screen, ports[-1])
 
 
+def test_what_was_not_recorded_or_cannot_rise_is_unknown(machine, node):
+    node.infiniband(node.root_port(0x12), "mlx5_0").set_port({"counters/symbol_error": 65535})
+    node.infiniband(node.root_port(0x22), "mlx5_1")
+    tree = machine.mount()
+    sampled(tree)
+    screen = run("rdmafs-top", f"--when={sampled(tree)}", tree.root)
+    assert [port_row(screen, f"mlx5_{rail}/1")["ERR/S"] for rail in (0, 1)] == ["-", "0"]
+    assert "unknown: some of that time was not recorded" in run("rdmafs-top", "--when=-1h..now", tree.root)
+
+
 def test_colours_and_blocks_are_used_only_where_they_may_be(terminal, tree):
     colour = re.compile(r"\x1b\[3[1-6]m")
     terminal.start("rdmafs-top", tree.root)
@@ -228,6 +238,8 @@ def test_a_stalled_adapter_and_a_lost_mount_are_never_zero(terminal, faults, poi
         )
         (faults / "stall-all-mlx5_0").unlink()
     assert "mthca0" not in terminal.wait_for("the mount is lost")
+    terminal.press("Left")
+    terminal.wait_for("The mount is lost.")
     with simulated():
         terminal.wait_until(has_rates("mlx5_0/1"), "the mount to be back")
 

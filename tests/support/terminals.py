@@ -30,10 +30,18 @@ class Terminal:
     def screen(self, *flags):
         return self.tmux("capture-pane", "-p", *flags)
 
+    def is_drawing(self):
+        return "R" in attempt("ps", "-o", "state=", "-t", self.ask("pane_tty")).stdout
+
     def wait_until(self, condition, what, patience=PATIENCE):
-        """Returns the first screen for which it holds."""
+        """Returns the first whole screen for which it holds."""
+
+        def look():
+            screen = self.screen()
+            return condition(screen) and not self.is_drawing() and self.screen() == screen and screen
+
         try:
-            return wait_for(lambda: condition(screen := self.screen()) and screen, what, patience)
+            return wait_for(look, what, patience)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.screen()}") from None
 

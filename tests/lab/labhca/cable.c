@@ -3,6 +3,9 @@
 
 #if HAS_SLOT
 #include <linux/module.h>
+#if LINUX_6_12
+#include <linux/hex.h>
+#endif
 
 #define PAGES 0x12
 #define HALF 128
