@@ -224,7 +224,7 @@ void Gathering::finish() {
     for (DeviceSample& device : sample_->devices) {
         device.has_stalled = engine_.cache.has_stalled(subject_of(device.device.index));
     }
-    sample_->time = {std::chrono::system_clock::now(), engine_.environment.now()};
+    sample_->time = Moment::now(engine_.environment.now);
     done_(std::move(sample_));
 }
 

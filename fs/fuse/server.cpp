@@ -144,7 +144,7 @@ private:
         }
         if (ready[raw(Source::carriers)]) {
             for (const CarrierNotice& notice : carriers_->drain()) {
-                engine_.history.hear(notice, {std::chrono::system_clock::now(), engine_.environment.now()});
+                engine_.history.hear(notice, Moment::now(engine_.environment.now));
             }
         }
         if (ready[raw(Source::stop)] || (ready[raw(Source::kernel)] && !serve_request())) {

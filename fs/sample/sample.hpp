@@ -50,6 +50,19 @@ struct Moment {
     WallTime wall;
     TimePoint since_boot;
 
+    // A pause between reading the two clocks would look like a step of one, and redate the history.
+    template <std::invocable SteadyClock>
+    static Moment now(const SteadyClock& steady_now) {
+        constexpr std::chrono::milliseconds longest_pause{10};
+        for (;;) {
+            const TimePoint before = steady_now();
+            const WallTime wall = std::chrono::system_clock::now();
+            if (steady_now() - before < longest_pause) {
+                return {wall, before};
+            }
+        }
+    }
+
     [[nodiscard]] WallTime wall_time_of(TimePoint time) const {
         return wall + std::chrono::duration_cast<WallTime::duration>(time - since_boot);
     }

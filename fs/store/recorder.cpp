@@ -24,7 +24,7 @@ constexpr Duration stall = 5s;
 constexpr std::size_t most_waiting = 32;
 
 Moment present_moment() {
-    return {std::chrono::system_clock::now(), std::chrono::steady_clock::now()};
+    return Moment::now(&std::chrono::steady_clock::now);
 }
 
 // The rest of `keep_size` is for the write-ahead log and its index.

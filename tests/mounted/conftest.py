@@ -67,7 +67,12 @@ def world():
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
             os.environ[f"{sanitizer}_OPTIONS"] = f"log_path={root}/reports/report:{SANITIZER_OPTIONS}"
         # The defaults cost a third more time in these short processes. The unit tests keep them.
-        os.environ["ASAN_OPTIONS"] += ":quarantine_size_mb=16:detect_stack_use_after_return=0"
+        os.environ["ASAN_OPTIONS"] += (
+            ":quarantine_size_mb=16:detect_stack_use_after_return=0:malloc_context_size=8"
+        )
+        # It takes all threads to share one table of descriptors, and cannot see libstdc++ count the owners of
+        # an exception. So it watches our own accesses, and not those of the C library's functions.
+        os.environ["TSAN_OPTIONS"] += ":ignore_interceptors_accesses=1"
         # libfuse frees its copy of the mount point only when it unmounts, which the keeper does instead.
         (root / "leaks").write_text("leak:libfuse3.so\n")
         os.environ["LSAN_OPTIONS"] = f"suppressions={root}/leaks:print_suppressions=0"

@@ -154,7 +154,8 @@ def test_a_stuck_loop_fails_the_request_that_it_took_but_a_stuck_driver_is_waite
     try:
         os.waitpid(server, 0)
         (faults / "stall-mthca0").unlink()
-        assert reader.result(PATIENCE) == "ECONNABORTED"
+        # ThreadSanitizer has a thread of its own, and a server that still runs gets 30 s.
+        assert reader.result(2 * PATIENCE) == "ECONNABORTED"
     finally:
         os.kill(server, signal.SIGKILL)
         os.waitpid(server, 0)

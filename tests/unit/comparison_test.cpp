@@ -122,11 +122,11 @@ void try_a_hundred_fleets(bool is_over_span, const std::vector<Fault>& faults) {
     }
 }
 
-TEST_CASE("noisy fleets print nothing, and a planted fault comes first", "[compare]") {
+TEST_CASE("noisy fleets print nothing, and a planted fault comes first", "[compare][fleets]") {
     try_a_hundred_fleets(false, faults_of_a_moment());
 }
 
-TEST_CASE("over a span too, and the cause comes before the retries that follow it", "[compare]") {
+TEST_CASE("over a span too, and the cause comes before the retries that follow it", "[compare][fleets]") {
     try_a_hundred_fleets(true, faults_of_a_span());
 }
 

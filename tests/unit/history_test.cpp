@@ -5,6 +5,17 @@
 namespace rdmafs::test {
 namespace {
 
+TEST_CASE("the clocks are read again if the reader was held up between them", "[history]") {
+    using namespace std::chrono_literals;
+    std::deque<Duration> readings{1s, 3s, 3s + 1us, 3s + 2us};
+    const auto steady_now = [&] {
+        const TimePoint now(readings.at(0));
+        readings.pop_front();
+        return now;
+    };
+    CHECK(Moment::now(steady_now).since_boot == TimePoint(3s + 1us));
+}
+
 TEST_CASE("the log folds repeats, and its sink hears ever fewer of them", "[history]") {
     Strings heard;
     Journal history([&](LogLevel, const std::string& message) { heard.push_back(message); });

@@ -25,9 +25,13 @@ def folder() -> Path:
 
 
 @contextmanager
-def recording(store: Path, *options: str, ports: int = 8, watch: bool = False) -> Iterator[Mount]:
+def recording(store: Path, *options: str, ports: int = 8) -> Iterator[Mount]:
     host = [f"devices={(ports - PORTS_OF_DEMO) // 2}"]  # each has two
-    with mounted(f"history={store}", *options, simulate=host, watch=watch) as mount:
+    with mounted(f"history={store}", *options, simulate=host, watch=True) as mount:
+        deadline = time.monotonic() + 30
+        while not (mount.path / "history/now").exists():
+            require(time.monotonic() < deadline, "nothing is recorded")
+            time.sleep(0.01)
         yield mount
 
 
@@ -59,7 +63,7 @@ def space(_repeats: int) -> Result:
 
 def cost(_repeats: int) -> Result:
     settling, observing = 5, 120
-    with recording(folder(), watch=True) as mount:
+    with recording(folder()) as mount:
         processes = mount.processes()
 
         def used() -> tuple[float, int]:
