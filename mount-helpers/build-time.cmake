@@ -5,14 +5,15 @@ foreach(name collect comparison history model programs run sample save saved sou
   target_compile_options(rdmafs-${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
-# All from fs/sample/ upward include the same headers. A launcher such as ccache does better without this.
+# Most include the same headers, and netlink/ is compiled while those are. A launcher such as ccache does better without this.
 if(CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   file(CONFIGURE OUTPUT headers.cpp CONTENT "")
   add_library(rdmafs-headers OBJECT ${PROJECT_BINARY_DIR}/headers.cpp)
   target_link_libraries(rdmafs-headers PRIVATE fmt::fmt Threads::Threads)
   target_precompile_headers(rdmafs-headers PRIVATE
     <deque> <filesystem> <fmt/format.h> <future> <list> ${PROJECT_SOURCE_DIR}/fs/sample/frame.hpp)
-  foreach(name collect comparison fuse history model programs run sample save sources store tree)
+  foreach(name cache collect comparison drivers formatters fuse history host model programs run sample save saved
+               sources store tree)
     target_link_libraries(rdmafs-${name} PRIVATE Threads::Threads)
     target_precompile_headers(rdmafs-${name} REUSE_FROM rdmafs-headers)
   endforeach()

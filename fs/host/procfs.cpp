@@ -35,26 +35,26 @@ std::map<std::string_view, std::string_view> cgroups_in(std::string_view file) {
     return paths;
 }
 
-struct Placement {
+struct CgroupPlace {
     std::string controllers;
     std::string cgroup;
 };
 
 // Where both versions are mounted, Slurm and Kubernetes name the job in version 1's controllers.
-std::optional<Placement> placement_of(const FileTree& proc, std::uint32_t id) {
+std::optional<CgroupPlace> cgroup_place_of(const FileTree& proc, std::uint32_t id) {
     const std::string file = proc.try_read(fmt::format("{}/cgroup", id)).value_or("");
     const auto paths = cgroups_in(file);
     // A resource controller can stop at a slice, where systemd's own hierarchy goes on to the unit.
-    std::optional<Placement> best;
+    std::optional<CgroupPlace> best;
     for (const char* controller : {"cpuset", "memory", "freezer", "", "name=systemd"}) {
         const auto found = paths.find(controller);
         const std::string name = best ? text::job_in(best->cgroup).name : "";
         if (found != paths.end() && (!best || ((name == best->cgroup || name.starts_with("unit:")) &&
                                                text::is_within(found->second, best->cgroup)))) {
-            best = Placement{controller, std::string(found->second)};
+            best = CgroupPlace{controller, std::string(found->second)};
         }
     }
-    return best || paths.empty() ? best : Placement{"", "/"};
+    return best || paths.empty() ? best : CgroupPlace{"", "/"};
 }
 
 std::optional<std::uint64_t> first_number(std::string_view fields) {
@@ -115,7 +115,7 @@ Process describe(const FileTree& proc, const FileTree& cgroups, ProcessId pid, c
     if (process.comm && process.comm->ends_with('\n')) {
         process.comm->pop_back();
     }
-    if (const auto place = detail >= ProcessDetail::job ? placement_of(proc, raw(pid)) : std::nullopt) {
+    if (const auto place = detail >= ProcessDetail::job ? cgroup_place_of(proc, raw(pid)) : std::nullopt) {
         process.cgroup = place->cgroup;
         process.job = text::job_in(place->cgroup, makers_in(cgroups, place->controllers));
     }
@@ -165,7 +165,7 @@ Processes find_processes(const FileTree& proc, const FileTree& cgroups, const st
 }
 
 bool is_in_cgroup(const FileTree& proc, ThreadId thread, std::string_view cgroup) {
-    const auto own = placement_of(proc, raw(thread));
+    const auto own = cgroup_place_of(proc, raw(thread));
     return own && text::is_within(own->cgroup, cgroup);
 }
 
@@ -179,7 +179,7 @@ bool is_capable(const FileTree& proc, ThreadId thread, unsigned capability) {
 // its cgroup, unless it has only one uid to use or no cgroup of its own.
 Tenant tenant_of(const FileTree& proc, const FileTree& cgroups, ThreadId thread, uid_t user) {
     const std::string status = proc.try_read(fmt::format("{}/status", raw(thread))).value_or("");
-    const Placement place = placement_of(proc, raw(thread)).value_or(Placement{"", "/"});
+    const CgroupPlace place = cgroup_place_of(proc, raw(thread)).value_or(CgroupPlace{"", "/"});
     const CgroupMakers makers = makers_in(cgroups, place.controllers);
     const Job job = text::job_in(place.cgroup, makers);
     const std::uint64_t uids = uids_of(proc, thread);

@@ -5,13 +5,13 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
 from .counter_rows import SYSFS, adapters, queries_during
 from .harness import Mount, Stopwatch, interleave, memory, mounted, require, run, timed, total
-from .results import Result, megabytes, rounded, summary, within
+from .results import Result, megabytes, ratio, rounded, summary, within
 
 PORTS_OF_DEMO = 4
 MONTH = 30
@@ -116,15 +116,17 @@ def reading(work: str, path: str, target: float, repeats: int) -> Result:
 
 
 def growth(repeats: int) -> Result:
-    def moment(days: float, ports: int) -> list[float]:
-        with recording(busy_store(days, ports), ports=ports) as mount:
-            read = Stopwatch((mount.path / "history/-2h/status").read_bytes)
-            return interleave(20 * repeats, read)[0]
-
     longer = size(busy_store(MONTH)) / size(busy_store(MONTH / 10))
     wider = size(busy_store(0.25, 80)) / size(busy_store(0.25))
-    times = {"3 days": moment(MONTH / 10, 8), "30 days": moment(MONTH, 8), "80 ports": moment(0.25, 80)}
-    slowest = max(min(each) for each in times.values()) / min(times["3 days"])
+    stores = {"3 days": (MONTH / 10, 8), "30 days": (MONTH, 8), "80 ports": (0.25, 80)}
+    with ExitStack() as stack:
+        mounts = [
+            stack.enter_context(recording(busy_store(days, ports), ports=ports))
+            for days, ports in stores.values()
+        ]
+        reads = [Stopwatch((mount.path / "history/-2h/status").read_bytes) for mount in mounts]
+        times = dict(zip(stores, interleave(100 * repeats, *reads), strict=True))
+    slowest = max(ratio(each, times["3 days"]) for each in times.values())
     return Result(
         "Ten times the days, and ten times the ports",
         f"{rounded(longer)}x and {rounded(wider)}x the space",
