@@ -14,7 +14,7 @@ if(CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_DISABLE_P
     <deque> <filesystem> <fmt/format.h> <future> <list> ${PROJECT_SOURCE_DIR}/fs/sample/frame.hpp)
   foreach(name cache collect comparison drivers formatters fuse history host model programs run sample save saved
                sources store tree)
-    target_link_libraries(rdmafs-${name} PRIVATE Threads::Threads)
+    target_link_libraries(rdmafs-${name} PRIVATE fmt::fmt Threads::Threads)
     target_precompile_headers(rdmafs-${name} REUSE_FROM rdmafs-headers)
   endforeach()
 endif()
