@@ -68,7 +68,9 @@ target_link_libraries(rdmafs-compare PRIVATE rdmafs-comparison)
 
 add_executable(rdmafs-top
   rdmafs-top/browser.cpp
+  rdmafs-top/figures.cpp
   rdmafs-top/keys.cpp
+  rdmafs-top/line.cpp
   rdmafs-top/main.cpp
   rdmafs-top/screen.cpp
   rdmafs-top/terminal.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,5 +43,14 @@ struct Line {
 };
 
 using Lines = std::vector<Line>;
+using Cells = std::vector<Phrase>;
+
+Line line_of(std::string_view text, Style style = Style::plain);
+void append(Lines& lines, std::span<const Line> more);
+Lines wrapped(std::string_view text, std::size_t width, Style style);
+
+// The first row is the heading. `sides` has a < or a > for each column.
+Lines grid(const std::vector<Cells>& rows, std::string_view sides);
+Cells headers(std::string_view names);
 
 }  // namespace rdmafs::top

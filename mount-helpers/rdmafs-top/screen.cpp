@@ -3,27 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <ctime>
 #include <span>
 
 #include "formatters/parse.hpp"
+#include "mount-helpers/rdmafs-top/figures.hpp"
 #include "mount-helpers/rdmafs-top/keys.hpp"
 
 namespace rdmafs::top {
 namespace {
-
-using Cells = std::vector<Phrase>;
-
-constexpr double bytes_in_gigabit = 125e6;
-
-Line line_of(std::string_view text, Style style = Style::plain) {
-    return {{Phrase(text, style)}};
-}
-
-void append(Lines& lines, std::span<const Line> more) {
-    lines.insert(lines.end(), more.begin(), more.end());
-}
 
 std::string local_time(WallTime time, const char* format) {
     const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
@@ -31,106 +19,6 @@ std::string local_time(WallTime time, const char* format) {
     std::string text(64, '\0');
     text.resize(std::strftime(text.data(), text.size(), format, localtime_r(&seconds, &parts)));
     return text;
-}
-
-// Three digits, and never 0 for what is more.
-std::string three_digits(double number) {
-    if (number < 0.0005) {
-        return number > 0 ? "<0.001" : "0";
-    }
-    return fmt::format("{:.{}f}", number,
-                       number >= 99.95    ? 0
-                       : number >= 9.995  ? 1
-                       : number >= 0.9995 ? 2
-                                          : 3);
-}
-
-std::string brief(Figure figure) {
-    if (!figure) {
-        return std::string(unknown_field);
-    }
-    std::size_t thousands = 0;
-    for (; *figure >= 999.5 && thousands < 6; ++thousands) {
-        *figure /= 1000;
-    }
-    if (thousands == 0) {
-        return *figure == std::round(*figure) ? fmt::format("{:.0f}", *figure) : three_digits(*figure);
-    }
-    return three_digits(*figure) + std::string_view(" kMGTPE").at(thousands);
-}
-
-// Some drivers count only packets.
-std::string traffic_of(Figure bytes, Figure packets) {
-    return bytes ? three_digits(*bytes / bytes_in_gigabit) : brief(packets) + (packets ? "p" : "");
-}
-
-Figure share_of(const PortView& port, Figure bytes) {
-    return bytes && port.gigabits > 0 ? Figure(*bytes / bytes_in_gigabit / *port.gigabits) : std::nullopt;
-}
-
-// The latest samples or, of a span, all of them in so many means. A link that is down has no rate of its own
-// to scale by.
-std::string bars_of(const PortView& port, double fastest_gigabits, std::size_t width, bool shows_all) {
-    const std::span<const Figure> trail =
-        std::span(port.trail).last(shows_all ? port.trail.size() : std::min(width, port.trail.size()));
-    double full = port.gigabits.value_or(fastest_gigabits) * bytes_in_gigabit;
-    for (const Figure bytes : trail) {
-        full = std::max(full, bytes.value_or(0));
-    }
-    const std::size_t count = std::min(width, trail.size());
-    std::string bars(width - count, ' ');
-    for (std::size_t at = 0; at < count; ++at) {
-        double sum = 0;
-        double known = 0;
-        for (std::size_t each = at * trail.size() / count; each < (at + 1) * trail.size() / count; ++each) {
-            sum += trail[each].value_or(0);
-            known += trail[each] ? 1 : 0;
-        }
-        const double height =
-            sum > 0 ? std::ceil(std::min(sum / known / full, 1.0) * (bar_heights.size() - 1)) : 0;
-        bars += known > 0 ? bar_heights.at(static_cast<std::size_t>(height)) : ' ';
-    }
-    return bars;
-}
-
-// The first row is the heading. `sides` has a < or a > for each column.
-Lines grid(const std::vector<Cells>& rows, std::string_view sides) {
-    std::vector<std::size_t> widths(sides.size());
-    for (const Cells& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            widths[column] = std::max(widths[column], row[column].text().size());
-        }
-    }
-    Lines lines;
-    for (const Cells& row : rows) {
-        Line& line = lines.emplace_back();
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            const std::size_t room = widths[column] - row[column].text().size();
-            const std::size_t before = sides[column] == '>' ? room : 0;
-            line.phrases.emplace_back(std::string(before, ' '));
-            line.phrases.emplace_back(row[column].text(),
-                                      lines.size() == 1 ? Style::heading : row[column].style());
-            line.phrases.emplace_back(std::string(room - before + 1, ' '));
-        }
-    }
-    return lines;
-}
-
-Cells headers(std::string_view names) {
-    const std::vector<std::string_view> each = text::split(names, ' ');
-    return {each.begin(), each.end()};
-}
-
-Lines wrapped(std::string_view text, std::size_t width, Style style) {
-    Lines lines;
-    const Phrase whole(text);
-    for (std::string_view rest = whole.text(); !rest.empty();) {
-        const std::size_t space = rest.size() <= width ? rest.size() : rest.rfind(' ', width);
-        const std::size_t end = std::max<std::size_t>(std::min(space, width), 1);
-        lines.push_back(line_of(rest.substr(0, end), style));
-        rest = text::trimmed(rest.substr(end));
-    }
-    return lines;
 }
 
 Style style_of_severity(std::string_view text) {
