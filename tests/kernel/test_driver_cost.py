@@ -11,6 +11,7 @@ from kernel import oracle, rig
 from support import prometheus
 from support.files import outcome
 from support.processes import attempt, run
+from support.waiting import wait_for
 
 HW_COUNTERS = "devices/lab_0/ports/1/hw_counters"
 
@@ -117,10 +118,13 @@ def test_a_second_scrape_does_not_look_again_at_what_a_device_is(mount):
         tree.read("metrics/rdma.prom")
         return misses() - before
 
-    for adapter in range(len(rig.ADAPTERS)):  # The mount has already looked at those that it found.
-        rig.replug(adapter)
-    first, second = queries_of_a_scrape(), queries_of_a_scrape()
-    assert first - second >= 2 * len(rig.ADAPTERS)
+    def saved_by_the_second():
+        for adapter in range(len(rig.ADAPTERS)):  # The mount has already looked at those that it found.
+            rig.replug(adapter)
+        return queries_of_a_scrape() - queries_of_a_scrape()
+
+    # On a busy machine, the mount's own first look may still be asking too.
+    wait_for(lambda: saved_by_the_second() >= 2 * len(rig.ADAPTERS), "a second scrape that asks less")
 
 
 def test_a_mount_that_does_not_watch_costs_nothing_before_or_after_use(mount):
