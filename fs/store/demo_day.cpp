@@ -17,19 +17,25 @@ constexpr Duration errors_begin = -5min;
 constexpr Duration cable_replaced = 4min;
 constexpr Duration watched_closely = 10min;
 
+constexpr Duration long_interval = 20min;
+
 class Story {
 public:
     explicit Story(const Sample& present)
         : present_(present),
           fall_(text::parse_when("02:10", present.time.wall - watched_closely).value_or(text::When()).from) {}
 
+    // The samples are in step with the story, at whatever time of day it is told.
     [[nodiscard]] WallTime beginning() const {
-        return std::min(std::chrono::floor<std::chrono::hours>(present_.time.wall - 24h) + 0min,
-                        std::chrono::floor<std::chrono::minutes>(fall_ - 2h));
+        const WallTime start_of_job = fall_ + job_begins;
+        const Duration before = std::max<Duration>(start_of_job - (present_.time.wall - 24h), 2h);
+        return start_of_job - (before / long_interval + 1) * long_interval;
     }
 
     [[nodiscard]] Duration interval_at(WallTime time) const {
-        return time >= fall_ - watched_closely - 20min && time < fall_ + watched_closely ? 1min : 20min;
+        return time >= fall_ - watched_closely - long_interval && time < fall_ + watched_closely
+                   ? 1min
+                   : long_interval;
     }
 
     [[nodiscard]] Sample at(WallTime time) const {

@@ -7,6 +7,7 @@ import re
 import shutil
 import stat
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
@@ -115,6 +116,12 @@ def point(scratch):
     """An empty directory to mount on."""
     (scratch / "mnt").mkdir()
     return scratch / "mnt"
+
+
+@pytest.fixture
+def at_noon(monkeypatch):
+    """The demo's incident is at the latest 02:10 that is well over, which at night may not be the latest."""
+    monkeypatch.setenv("TZ", f"UTC{time.gmtime().tm_hour - 12:+}")
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ Those of clush run on a cluster of saved hosts, all mounted on this machine.
 """
 
 import re
-import time
 
 import pytest
 
@@ -12,6 +11,8 @@ from mounted import hosts
 from support.documents import DOCUMENTS, REPOSITORY, blocks_in, examples_in
 from support.mounting import mounts_at, unmount
 from support.processes import attempt, run
+
+pytestmark = pytest.mark.usefixtures("at_noon")
 
 
 def is_for_a_cluster(block):
@@ -30,12 +31,6 @@ def every_block():
 def test_the_main_documents_have_examples():
     for name in ("README.md", "docs/runbook.md", "man/rdmafs.5", "man/rdmafs-run.1"):
         assert any(map(examples_in, blocks_in(REPOSITORY / name))), name
-
-
-@pytest.fixture(autouse=True)
-def at_noon(monkeypatch):
-    """The demo's incident is at the latest 02:10 that is well over."""
-    monkeypatch.setenv("TZ", f"UTC{time.gmtime().tm_hour - 12:+}")
 
 
 def without_figures(lines):

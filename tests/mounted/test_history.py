@@ -206,6 +206,14 @@ def test_a_tenant_sees_no_other_job(sim, scratch):
     assert {outcome(tenant.list, f"history/{job}") for job in jobs} == {"ENOENT"}
 
 
+@pytest.mark.parametrize("hour", [0, 1, 2, 3, 13])
+def test_the_demo_tells_one_story_at_any_time_of_day(demo, monkeypatch, hour):
+    monkeypatch.setenv("TZ", f"UTC{time.gmtime().tm_hour - hour:+}")
+    (job,) = demo().table("history/jobs")
+    assert (seconds(job["TO"]) - seconds(job["FROM"]), job["WORST"]) == (69 * 60, "critical")
+
+
+@pytest.mark.usefixtures("at_noon")
 def test_the_demo_has_a_day_with_an_incident(tree):
     assert columns(tree.table("history/02:10/links"), "DEV STATE").count("mlx5_0 DOWN") == 1
     assert any(re.match(r"mlx5_0 symbol_error \d{5}", row) for row in rises(tree, "02:00..02:20"))
