@@ -57,6 +57,9 @@ def world():
         ):
             shutil.copy(program(each), root / "bin", follow_symlinks=each != "mount.rdmafs")
         os.environ.update(RDMAFS_BIN=f"{root}/bin", LC_ALL="C.UTF-8")
+        # It is about noon, so that the demo's incident at 02:10 is always well over.
+        os.environ["TZ"] = f"UTC{time.gmtime().tm_hour - 12:+}"
+        time.tzset()
         os.environ["PATH"] = f"{root}/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
         os.mknod(root / "fuse", stat.S_IFCHR, os.stat("/dev/fuse").st_rdev)
@@ -116,12 +119,6 @@ def point(scratch):
     """An empty directory to mount on."""
     (scratch / "mnt").mkdir()
     return scratch / "mnt"
-
-
-@pytest.fixture
-def at_noon(monkeypatch):
-    """The demo's incident is at the latest 02:10 that is well over, which at night may not be the latest."""
-    monkeypatch.setenv("TZ", f"UTC{time.gmtime().tm_hour - 12:+}")
 
 
 @pytest.fixture

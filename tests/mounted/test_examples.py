@@ -12,8 +12,6 @@ from support.documents import DOCUMENTS, REPOSITORY, blocks_in, examples_in
 from support.mounting import mounts_at, unmount
 from support.processes import attempt, run
 
-pytestmark = pytest.mark.usefixtures("at_noon")
-
 
 def is_for_a_cluster(block):
     return "clush" in block

@@ -213,7 +213,6 @@ def test_the_demo_tells_one_story_at_any_time_of_day(demo, monkeypatch, hour):
     assert (seconds(job["TO"]) - seconds(job["FROM"]), job["WORST"]) == (69 * 60, "critical")
 
 
-@pytest.mark.usefixtures("at_noon")
 def test_the_demo_has_a_day_with_an_incident(tree):
     assert columns(tree.table("history/02:10/links"), "DEV STATE").count("mlx5_0 DOWN") == 1
     assert any(re.match(r"mlx5_0 symbol_error \d{5}", row) for row in rises(tree, "02:00..02:20"))

@@ -1,6 +1,7 @@
 """Stored captures open whole: those in tests/captures, or those that tests/captures/replay is given."""
 
 import os
+import re
 
 import pytest
 
@@ -22,7 +23,11 @@ def test_a_capture_opens_whole(saved, capture):
     assert "status" in stored
     # Where the capture has a sample, what is shown has been judged by today's rules.
     assert os.path.exists(tree / ".verdict") == ("verdict.sample" in captures.members(capture))
-    assert captures.differences(stored, captures.shown(tree.root), but="daemon/source") == {}
+    shown = captures.shown(tree.root)
+    for files in (stored, shown):
+        if isinstance(files.get("reason"), bytes):  # Its time is local to whoever reads it.
+            files["reason"] = re.sub(rb"since [-\d :]+", b"since", files["reason"])
+    assert captures.differences(stored, shown, but="daemon/source") == {}
     assert captures.differences(captures.stored(capture, "sys"), captures.shown(tree / ".sysfs")) == {}
 
     for name in table_names(tree):

@@ -136,7 +136,6 @@ def test_a_capture_with_a_damaged_history_shows_what_was_saved(terminal, scratch
     terminal.wait_for("The history cannot be read")
 
 
-@pytest.mark.usefixtures("at_noon")
 def test_a_job_or_a_whole_day_is_one_screen(tree):
     for when in ("slurm:4242", "-25h..now"):
         screen = run("rdmafs-top", f"--when={when}", tree.root)
