@@ -112,6 +112,7 @@ void Cache::begin(const State& request, CachedQuery& query) {
     query.expires = TimePoint::min();
     query.fetch.reset(new Fetch{
         query, Progress(setup_.now, next_serial(), oldest_usable(*request, query), invalidation_of(query))});
+    query.fetch->load = request->load;
     // What has twice in a row succeeded too late is slow, and not stuck.
     query.fetch->patience = std::max(setup_.timeout, 2 * query.slowness);
 }
@@ -136,13 +137,15 @@ void Cache::dispatch_beside(const Fetch& fetch) {
             next_check_ = last_attended_ = setup_.now();
         }
         // Its lane keeps the fetch alive until it lands, so the worker needs no share in it.
-        setup_.submit([this, &running = *next]() -> std::function<void()> {
-            running.progress.note();
-            last_start_ = running.progress.latest();
-            running.result = run(std::exchange(running.work, nullptr), running.progress);
-            running.result.taken = running.progress.taken.value_or(setup_.now());
-            return [this, &running] { land(std::shared_ptr(running.query.fetch)); };
-        });
+        setup_.submit(
+            [this, &running = *next]() -> std::function<void()> {
+                running.progress.note();
+                last_start_ = running.progress.latest();
+                running.result = run(std::exchange(running.work, nullptr), running.progress);
+                running.result.taken = running.progress.taken.value_or(setup_.now());
+                return [this, &running] { land(std::shared_ptr(running.query.fetch)); };
+            },
+            next->load);
     }
 }
 
@@ -238,7 +241,7 @@ void Cache::end_wait(CachedQuery& query, Wait wait, const Result& result, TimePo
     }
     request.expires = std::min(request.expires, wait.takes_answer ? expires : TimePoint::max());
     ++query.holders;
-    ready_.emplace_back([this, &query, wait = std::move(wait), result]() mutable {
+    ready_.push(request.load, [this, &query, wait = std::move(wait), result]() mutable {
         --query.holders;
         if (!wait.request->has_ended) {
             wait.takes_answer ? wait.receive(result) : fetch(wait.request, query, std::move(wait.receive));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "fs/cache/lanes.hpp"
 
 namespace rdmafs::cache {
@@ -16,7 +14,7 @@ public:
         Duration timeout{};
         std::function<TimePoint()> now;
         // Runs the first function on a worker, and then what that returns on the loop's thread.
-        std::function<void(std::function<std::function<void()>()>)> submit;
+        std::function<void(std::function<std::function<void()>()>, Load)> submit;
         std::function<void(bool is_error, const std::string& message)> log;
     };
 
@@ -87,7 +85,7 @@ private:
     std::map<QueryKey, std::unique_ptr<CachedQuery>> queries_;
     Lanes lanes_;
     std::vector<Fetch*> stalled_;
-    std::deque<std::function<void()>> ready_;  // each tells a request of one result
+    FairQueue<std::function<void()>> ready_;  // each tells a request of one result
     std::map<Subject, Serial> invalidated_;
     Serial last_invalidation_{};
     Serial all_invalidated_{};

@@ -37,9 +37,7 @@ void Cache::attend() {
         }
     }
     for (std::size_t told = 0; told < results_in_a_turn && !ready_.empty(); ++told) {
-        const std::function<void()> tell = std::move(ready_.front());
-        ready_.pop_front();
-        tell();
+        ready_.pop()();
     }
 }
 

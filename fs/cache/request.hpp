@@ -53,6 +53,7 @@ public:
     // Takes the step at once. It lets no Error out.
     static std::shared_ptr<Request> start(Cache& cache, Context& context, Step step, Caller caller = {}) {
         auto request = create(cache, context, caller);
+        request->load = Load::single;
         request->step_ = std::move(step);
         request->take_step();
         return request;

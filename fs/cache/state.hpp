@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "fs/cache/fair_queue.hpp"
 #include "fs/cache/query.hpp"
 
 // What the cache keeps for each query, for each fetch of one, and for each request. Only the loop's thread
@@ -26,6 +27,7 @@ using Receiver = std::function<void(const Result&)>;
 struct RequestState {
     Serial serial{};
     Serial not_before{};  // it takes no answer that was asked for earlier
+    Load load = Load::bulk;
     bool has_ended = false;
     // The time that each subject has cost it in waits that came to nothing. Later waits get what is left
     // of the timeout, which is how a request has one deadline, and why only the guilty subject pays.
@@ -54,6 +56,7 @@ struct Fetch {
     Due launched;
     TimePoint silent_since;
     Duration patience{};
+    Load load{};  // of the request that began it
     bool stalled = false;
     Result result;
 };

@@ -65,9 +65,9 @@ void Workers::stop() {
     }
 }
 
-void Workers::submit(Task task) {
+void Workers::submit(Task task, Load load) {
     std::unique_lock lock(mutex_);
-    tasks_.push_back(std::move(task));
+    tasks_.push(load, std::move(task));
     const bool covered = tasks_.size() <= free_threads_;
     lock.unlock();
     (covered ? work_waiting_ : foreman_needed_).notify_one();
@@ -156,8 +156,7 @@ bool Workers::wait_for_task(std::unique_lock<std::mutex>& lock) {
 void Workers::work(std::list<std::thread>::iterator self) {
     std::unique_lock lock(mutex_);
     while (wait_for_task(lock)) {
-        Task task = std::move(tasks_.front());
-        tasks_.pop_front();
+        Task task = tasks_.pop();
         --free_threads_;
         ++tasks_started_;
         lock.unlock();

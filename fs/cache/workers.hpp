@@ -1,13 +1,13 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <list>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "fs/cache/fair_queue.hpp"
 #include "netlink/posix/clock.hpp"
 #include "netlink/posix/error.hpp"
 #include "netlink/posix/unique_fd.hpp"
@@ -32,7 +32,7 @@ public:
     // Waits for the tasks that are running, and drops the rest.
     void stop();
 
-    void submit(Task task);
+    void submit(Task task, Load load = Load::bulk);
 
     // Readable when run_completions() has something to do.
     [[nodiscard]] int fd() const { return wake_.get(); }
@@ -57,7 +57,7 @@ private:
     mutable std::mutex mutex_;  // guards what follows; never held while a task or a completion runs
     std::condition_variable work_waiting_;
     std::condition_variable foreman_needed_;
-    std::deque<Task> tasks_;
+    FairQueue<Task> tasks_;
     std::vector<Completion> completions_;
     std::list<std::thread> working_;
     std::list<std::thread> retired_;

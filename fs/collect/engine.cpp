@@ -58,7 +58,8 @@ Engine::Engine(Environment& environment, History& history, const std::vector<int
       cache({.ttl = settings.ttl,
              .timeout = settings.timeout,
              .now = environment.now,
-             .submit = [this](cache::Workers::Task task) { workers.submit(std::move(task)); },
+             .submit = [this](cache::Workers::Task task,
+                              cache::Load load) { workers.submit(std::move(task), load); },
              .log = [this](bool is_error,
                            const std::string& message) { this->environment.log(is_error, message); }}),
       blocking_sink_(journal.sink) {

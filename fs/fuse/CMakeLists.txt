@@ -10,6 +10,7 @@ add_library(rdmafs-fuse STATIC
   open_files.cpp
   proc_overlay.cpp
   server.cpp
+  slices.cpp
   tenants.cpp
 )
 target_link_libraries(rdmafs-fuse PUBLIC rdmafs-tree PRIVATE fmt::fmt PkgConfig::FUSE3)

@@ -7,9 +7,6 @@ namespace {
 // SIGCHLD. So a signal ends only a wait that has become long.
 constexpr std::chrono::milliseconds uninterrupted_wait{200};
 
-constexpr std::size_t large_slice = std::size_t{16} << 10U;
-constexpr unsigned most_overtaken = 32;
-
 }  // namespace
 
 Caller caller_of(fuse_req_t call) {
@@ -31,27 +28,6 @@ Calls::~Calls() {
     for (const auto& [call, waiting] : waiting_) {
         waiting.request->cancel();
         reply_error(call, ENOTCONN);
-    }
-    while (any_put_off()) {
-        send_a_slice(false);
-    }
-}
-
-void Calls::reply_with_slice(fuse_req_t call, const Text& text, std::string_view slice) {
-    if (slice.size() < large_slice) {
-        fuse_reply_buf(call, slice.data(), slice.size());
-    } else {
-        fuse_req_interrupt_func(call, nullptr, nullptr);  // it waits for no answer any more
-        put_off_.push_back({call, text, slice});
-    }
-}
-
-void Calls::send_a_slice(bool others_wait) {
-    if (any_put_off() && (!others_wait || ++overtaken_ > most_overtaken)) {
-        const Slice& slice = put_off_.front();
-        fuse_reply_buf(slice.call, slice.bytes.data(), slice.bytes.size());
-        put_off_.pop_front();
-        overtaken_ = 0;
     }
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <unordered_map>
 
 #include "fs/collect/engine.hpp"
-#include "fs/fuse/libfuse.hpp"
+#include "fs/fuse/slices.hpp"
 
 namespace rdmafs::fuse {
 
@@ -42,15 +41,11 @@ public:
         }
     }
 
-    // A large slice is put off while other calls come, so that none of them queues behind a crowd that copies
-    // a large table.
-    void reply_with_slice(fuse_req_t call, const Text& text, std::string_view slice);
-    [[nodiscard]] bool any_put_off() const { return !put_off_.empty(); }
-    void send_a_slice(bool others_wait);
-
-    [[nodiscard]] bool any_waiting() const { return !waiting_.empty() || any_put_off(); }
+    [[nodiscard]] bool any_waiting() const { return !waiting_.empty() || slices.any_put_off(); }
     [[nodiscard]] Due next_interrupt() const { return next_interrupt_; }
     void answer_interrupts();
+
+    Slices slices;
 
 private:
     struct Waiting {
@@ -59,19 +54,11 @@ private:
         bool interrupted = false;
     };
 
-    struct Slice {
-        fuse_req_t call = nullptr;
-        Text text;
-        std::string_view bytes;
-    };
-
     void wait(fuse_req_t call, std::shared_ptr<Request> request, Interruptible interruptible);
     void note_interrupt(Waiting& waiting);
 
     Engine& engine_;
     std::unordered_map<fuse_req_t, Waiting> waiting_;
-    std::deque<Slice> put_off_;
-    unsigned overtaken_ = 0;  // times, since the last slice was sent
     Due next_interrupt_;
 };
 

@@ -90,6 +90,7 @@ fuse_lowlevel_ops Filesystem::operations() {
     };
     table.release = table.releasedir = [](fuse_req_t call, fuse_ino_t, fuse_file_info* info) {
         owner_of(call).files_.close(Handle{info->fh});
+        owner_of(call).calls_.slices.end_turn(Handle{info->fh});
         fuse_reply_err(call, 0);
     };
     // As sysfs refuses them. Left out, they would give ENOSYS.
@@ -297,8 +298,8 @@ void Filesystem::read(fuse_req_t call, NodeId id, std::size_t size, std::uint64_
         if (snapshot == nullptr || offset >= snapshot->size()) {
             fuse_reply_buf(call, nullptr, 0);
         } else if (snapshot->text) {
-            calls_.reply_with_slice(call, snapshot->text,
-                                    std::string_view(*snapshot->text).substr(offset, size));
+            calls_.slices.reply(call, handle, snapshot->text,
+                                std::string_view(*snapshot->text).substr(offset, size));
         } else {
             reply_with_children(call, id, *snapshot->children, size, offset);
         }

@@ -19,6 +19,9 @@ enum class Source : std::uint32_t { kernel, workers, uevents, carriers, keeper, 
 
 // New requests wait meanwhile. It is longer than a stalled device takes to time out by default.
 constexpr std::chrono::seconds time_to_make_way{5};
+// The kernel queues its calls in order, so a small read would wait for all the work that a crowd before it
+// has caused. That work is put off while calls wait, for this many of them.
+constexpr unsigned most_calls_in_a_row = 256;
 
 class Loop {
 public:
@@ -114,11 +117,11 @@ private:
 
     // With nothing due, the wait has no end: under watch=off an idle mount never wakes.
     int milliseconds_to_wait() {
-        if (filesystem_.calls().any_put_off()) {
-            return 0;
+        Due next;
+        for (const Due due : {engine_.next_wakeup(), watcher_.next_poll(), first_look_until_, make_way_until_,
+                              filesystem_.calls().next_interrupt(), filesystem_.calls().slices.next_due()}) {
+            next = sooner(next, due);
         }
-        const Due next = sooner(sooner(engine_.next_wakeup(), sooner(first_look_until_, make_way_until_)),
-                                sooner(watcher_.next_poll(), filesystem_.calls().next_interrupt()));
         if (!next) {
             return -1;
         }
@@ -150,10 +153,13 @@ private:
         if (ready[raw(Source::stop)] || (ready[raw(Source::kernel)] && !serve_request())) {
             return false;
         }
-        filesystem_.calls().send_a_slice(ready[raw(Source::kernel)]);
-        engine_.attend(ready[raw(Source::workers)]);
-        watcher_.poll_if_due();
-        filesystem_.calls().answer_interrupts();
+        if (!ready[raw(Source::kernel)] || ++calls_in_a_row_ >= most_calls_in_a_row) {
+            calls_in_a_row_ = 0;
+            filesystem_.calls().slices.send_if_due(engine_.environment.now());
+            engine_.attend(ready[raw(Source::workers)]);
+            watcher_.poll_if_due();
+            filesystem_.calls().answer_interrupts();
+        }
         return !ready[raw(Source::keeper)] || answer_keeper(ready[raw(Source::kernel)]);
     }
 
@@ -201,6 +207,7 @@ private:
     Watcher& watcher_;
     Filesystem filesystem_;
     fuse_buf request_{};
+    unsigned calls_in_a_row_ = 0;
     Due first_look_until_;
     Due make_way_until_;
 };

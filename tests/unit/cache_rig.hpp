@@ -73,13 +73,15 @@ public:
     };
 
     explicit World(Duration ttl = 250ms, Duration timeout = 2s)
-        : cache({ttl, timeout, [this] { return now; }, [this](auto task) { start(task); },
+        : cache({ttl, timeout, [this] { return now; },
+                 [this](auto task, cache::Load load) { start(task, load); },
                  [this](bool, const std::string& message) { log.push_back(message); }}) {}
 
     TimePoint now{1h};
     std::map<Subject, Plan> plans;
     std::function<Plan(Subject)> plan_for = [this](Subject subject) { return plans[subject]; };
     std::vector<Run> runs;
+    std::vector<cache::Load> loads;  // of each task that a worker was given
     Strings log;
     cache::Cache cache;
     std::shared_ptr<Request> last_request;
@@ -188,7 +190,8 @@ private:
         std::function<void()> completion;
     };
 
-    void start(const std::function<std::function<void()>()>& task) {
+    void start(const std::function<std::function<void()>()>& task, cache::Load load) {
+        loads.push_back(load);
         tasks_.push_back({now});
         std::function<void()> completion = task();
         tasks_.back().completion = std::move(completion);

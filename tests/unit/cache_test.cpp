@@ -73,6 +73,25 @@ TEST_CASE_METHOD(World, "requests share one run, and its failure too", "[cache]"
     CHECK(runs.size() == 1);
 }
 
+TEST_CASE_METHOD(World, "a sample's queries are bulk, and a single file's are not", "[cache]") {
+    using enum cache::Load;
+    CHECK(read(Count{{healthy}}) == 1);
+    CHECK(read() > 0);
+    CHECK(loads == std::vector{bulk, bulk, bulk, single, single});
+}
+
+TEST_CASE("neither load waits for all of the other", "[cache]") {
+    cache::FairQueue<char> queue;
+    for (const char item : std::string_view("ABCDxy")) {
+        queue.push(item < 'a' ? cache::Load::bulk : cache::Load::single, item);
+    }
+    std::string order;
+    while (!queue.empty()) {
+        order += queue.pop();
+    }
+    CHECK(order == "AxByCD");
+}
+
 TEST_CASE_METHOD(World, "a failing query is retried ever more rarely, but within 5 s", "[cache]") {
     CHECK(read() == 1);
     plans[sick].fails_with = EIO;
