@@ -1,5 +1,3 @@
-option(RDMAFS_FUZZ "Build the fuzzer, which needs clang, in place of the unit tests" OFF)
-
 add_library(rdmafs-scenarios STATIC sim/faults.cpp sim/interposer.cpp sim/scenarios.cpp sim/test_kernel.cpp)
 target_link_libraries(rdmafs-scenarios PUBLIC rdmafs-host)
 
@@ -12,9 +10,7 @@ if(NOT RDMAFS_SANITIZE)
   add_subdirectory(bench)
 endif()
 add_subdirectory(fuzz)
-if(NOT RDMAFS_FUZZ)
-  add_subdirectory(unit)
-endif()
+add_subdirectory(unit)
 
 # `ctest -L quick` runs the unit tests and the mounted suite. The labels `kernel` and `install` have the
 # suites that boot guests. Each suite's script says what it needs.
@@ -27,15 +23,13 @@ function(add_suite name label)
     TIMEOUT 1800)
 endfunction()
 
-if(NOT RDMAFS_FUZZ)
-  add_suite(mounted quick ${CMAKE_CURRENT_SOURCE_DIR}/mounted/run)
-  # The guests are x86-64 machines, and run only builds without sanitizers.
-  if(NOT RDMAFS_SANITIZE AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    foreach(kernel 6.1 6.12)
-      add_suite(kernel-${kernel} kernel ${CMAKE_CURRENT_SOURCE_DIR}/kernel/run ${kernel})
-    endforeach()
-    foreach(part host guest)
-      add_suite(install-${part} install ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${part})
-    endforeach()
-  endif()
+add_suite(mounted quick ${CMAKE_CURRENT_SOURCE_DIR}/mounted/run)
+# The guests are x86-64 machines, and run only builds without sanitizers.
+if(NOT RDMAFS_SANITIZE AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  foreach(kernel 6.1 6.12)
+    add_suite(kernel-${kernel} kernel ${CMAKE_CURRENT_SOURCE_DIR}/kernel/run ${kernel})
+  endforeach()
+  foreach(part host guest)
+    add_suite(install-${part} install ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${part})
+  endforeach()
 endif()

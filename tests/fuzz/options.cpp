@@ -16,7 +16,7 @@ void check(const Settings& settings) {
 template <class Parse>
 std::optional<MountOptions> accepted(const Parse& parse) {
     try {
-        const MountOptions options = parse();
+        MountOptions options = parse();
         check(options.settings);
         return options;
     } catch (const UsageError&) {
