@@ -3,9 +3,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <deque>
+#include <utility>
 
-#include "formatters/parse.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -49,7 +48,7 @@ struct SavedTree::Walk {
 };
 
 std::optional<std::vector<FileInfo>> SavedTree::list(const std::string& path) const {
-    const auto walk = walk_to(path);
+    const auto walk = walk_on({root_}, path);
     if (walk && !walk->file && walk->error != ENOENT && walk->error != ENOTDIR) {
         throw Error::system(walk->error, path);
     }
@@ -66,7 +65,16 @@ std::optional<std::vector<FileInfo>> SavedTree::list(const std::string& path) co
 }
 
 std::string SavedTree::read(const std::string& path) const {
-    const auto walk = walk_to(path);
+    return contents_of(walk_on({root_}, path), path);
+}
+
+FileTree::Reader SavedTree::reader_in(const std::string& directory) const {
+    return [this, directory, start = walk_on({root_}, directory)](const std::string& name) {
+        return contents_of(start ? walk_on(*start, name) : start, join_path(directory, name));
+    };
+}
+
+std::string SavedTree::contents_of(const std::optional<Walk>& walk, const std::string& path) const {
     if (!walk) {
         throw Error(ENOENT, path + " leads out of the saved tree");
     }
@@ -82,7 +90,7 @@ std::string SavedTree::read(const std::string& path) const {
 }
 
 std::optional<std::string> SavedTree::follow(const std::string& path) const {
-    const auto walk = walk_to(path);
+    const auto walk = walk_on({root_}, path);
     return walk ? std::optional(walk->path) : std::nullopt;
 }
 
@@ -95,25 +103,20 @@ std::optional<std::string> SavedTree::rebase(const std::string& absolute) const 
 }
 
 // Nothing if the path leads out of the tree, or round in circles.
-std::optional<SavedTree::Walk> SavedTree::walk_to(const std::string& path) const {
+std::optional<SavedTree::Walk> SavedTree::walk_on(Walk walk, std::string rest) const {
     constexpr int max_steps = 512;
-    Walk walk{root_};
-    std::deque<std::string> steps;
-    const auto take_first = [&steps](std::string_view more) {
-        const auto parts = text::split(more, '/');
-        steps.insert(steps.begin(), parts.begin(), parts.end());
-    };
-    take_first(path);
-    for (int taken = 0; !steps.empty(); ++taken) {
-        const std::string step = std::move(steps.front());
-        steps.pop_front();
+    for (int taken = 0; !rest.empty(); ++taken) {
+        const std::string step = rest.substr(0, rest.find('/'));
+        rest.erase(0, step.size() + 1);
         if (taken == max_steps || (step == ".." && walk.path.empty())) {
             return std::nullopt;
         }
         if (step == "..") {
             // From the root again, because a directory that has been moved out has its parent outside.
-            take_first(parent_path(walk.path));
-            walk = {root_};
+            walk.path = parent_path(walk.path);
+            if (!rest.starts_with("../")) {
+                rest = std::exchange(walk, {root_}).path.append("/").append(rest);
+            }
         }
         if (!is_nameable(step)) {
             continue;
@@ -131,7 +134,7 @@ std::optional<SavedTree::Walk> SavedTree::walk_to(const std::string& path) const
         if (!link) {
             return std::nullopt;
         }
-        take_first(*link);
+        rest = link->append("/").append(rest);
     }
     return walk;
 }

@@ -24,12 +24,14 @@ public:
 
     [[nodiscard]] std::optional<std::vector<FileInfo>> list(const std::string& path) const override;
     [[nodiscard]] std::string read(const std::string& path) const override;
+    [[nodiscard]] Reader reader_in(const std::string& directory) const override;
     [[nodiscard]] std::optional<std::string> follow(const std::string& path) const override;
 
 private:
     struct Walk;
 
-    [[nodiscard]] std::optional<Walk> walk_to(const std::string& path) const;
+    [[nodiscard]] std::optional<Walk> walk_on(Walk walk, std::string rest) const;
+    [[nodiscard]] std::string contents_of(const std::optional<Walk>& walk, const std::string& path) const;
     [[nodiscard]] std::optional<std::string> rebase(const std::string& absolute) const;
 
     SavedFile::Ptr root_;
