@@ -107,7 +107,8 @@ void add_verdict(Exposition& out, const Verdict& verdict) {
 std::string prometheus_metrics(const Metrics& all) {
     Exposition out;
     add_verdict(out, all.verdict);
-    for (const DeviceMetrics& metrics : all.devices) {
+    for (std::size_t at = 0; at < all.devices; ++at) {
+        const DeviceMetrics metrics = all.of_device(at);
         const Adapter& adapter = metrics.adapter;
         const Device& device = *adapter.device;
         const Labels labels(device);

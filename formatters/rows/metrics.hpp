@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "formatters/rows/counters.hpp"
 #include "formatters/rows/health.hpp"
 #include "formatters/rows/links.hpp"
@@ -23,8 +25,10 @@ struct DeviceMetrics {
 };
 
 struct Metrics {
-    std::vector<DeviceMetrics> devices;
-    Verdict verdict;
+    const Verdict& verdict;
+    // One at a time, because the rows of all would be nearly as large as their text.
+    std::size_t devices = 0;
+    std::function<DeviceMetrics(std::size_t)> of_device;
 };
 
 }  // namespace rdmafs

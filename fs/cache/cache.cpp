@@ -110,9 +110,8 @@ void Cache::begin(const State& request, CachedQuery& query) {
     query.result = {};  // before its successor is built, since it may be large
     query.is_long_term = false;
     query.expires = TimePoint::min();
-    query.fetch.reset(new Fetch{
-        query, Progress(setup_.now, next_serial(), oldest_usable(*request, query), invalidation_of(query))});
-    query.fetch->load = request->load;
+    query.fetch = std::make_shared<Fetch>(query, request->load, setup_.now, next_serial(),
+                                          oldest_usable(*request, query), invalidation_of(query));
     // What has twice in a row succeeded too late is slow, and not stuck.
     query.fetch->patience = std::max(setup_.timeout, 2 * query.slowness);
 }
@@ -251,6 +250,16 @@ void Cache::end_wait(CachedQuery& query, Wait wait, const Result& result, TimePo
 
 void Cache::invalidate(Subject subject) {
     last_invalidation_ = invalidated_[subject] = next_serial();
+}
+
+void Cache::invalidate_all() {
+    last_invalidation_ = all_invalidated_ = next_serial();
+    for (const auto& [key, query] : queries_) {
+        if (query->result.answer && !query->is_long_term) {
+            query->expires = std::min(query->expires, setup_.now());
+        }
+    }
+    sweep();
 }
 
 void Cache::note_new_subjects() {

@@ -40,8 +40,8 @@ public:
     // The same for the host, and for all long-term answers: a subject may have been replaced.
     void note_new_subjects();
 
-    // Outdates every answer that is not for the long term.
-    void invalidate_all() { last_invalidation_ = all_invalidated_ = next_serial(); }
+    // Outdates and drops every answer that is not for the long term.
+    void invalidate_all();
 
     [[nodiscard]] bool has_stalled(Subject subject) const { return lanes_.has_stalled(subject); }
     [[nodiscard]] bool is_busy() const { return !lanes_.queues.empty() || !ready_.empty(); }
@@ -94,7 +94,7 @@ private:
     std::uint64_t serials_ = 0;
     Due next_check_;
     TimePoint last_attended_;
-    std::atomic<TimePoint> last_start_{};  // of any fetch, on a worker
+    std::atomic<TimePoint> last_start_;  // of any fetch, on a worker
     Counts counts_;
 };
 

@@ -49,14 +49,17 @@ struct CachedQuery;
 struct Fetch {
     using Work = std::function<std::shared_ptr<const void>(Progress&)>;  // on a worker
 
+    Fetch(CachedQuery& query, Load load, const auto&... of_progress)
+        : query(query), load(load), progress(of_progress...) {}
+
     CachedQuery& query;
+    const Load load;  // of the request that began it
     Progress progress;
     Work work;
     std::shared_ptr<RequestState> gatherer;  // of a derived query
     Due launched;
     TimePoint silent_since;
     Duration patience{};
-    Load load{};  // of the request that began it
     bool stalled = false;
     Result result;
 };

@@ -77,6 +77,7 @@ public:
                 }
             }
         }
+        counts_.all.shrink_to_fit();
         return std::move(counts_);
     }
 
@@ -113,8 +114,7 @@ private:
 
     // It reads none of them. The kernel settles them when it registers the device.
     std::vector<const KnownCounter*> counters_in(const std::string& directory, CounterSource source) {
-        const auto cell = host_.environment.counter_names.cell(query_.device.index, directory);
-        const std::lock_guard lock(cell->mutex);
+        const auto cell = host_.environment.counter_names.hold(query_.device.index, directory);
         const TimePoint now = host_.environment.now();
         if (cell->expires <= now) {
             std::vector<const KnownCounter*> counters;
@@ -128,7 +128,7 @@ private:
             cell->value = std::move(counters);
             cell->expires = query_.device_is_fixed ? now + std::chrono::minutes(10) : now;
         }
-        return *cell->value;
+        return cell->value;
     }
 
     // Each failure may be a line in the kernel's log, so counters that one kind of hardware query reads are

@@ -34,7 +34,7 @@ struct Environment {
     Memo<Port> ports{};
     Memo<std::optional<Counters>> port_counters{};
     Memo<std::vector<const drivers::KnownCounter*>> counter_names{};
-    std::function<void(bool is_error, const std::string& message)> log{};
+    std::function<void(bool is_error, const std::string& message)> log;
 };
 
 }  // namespace rdmafs

@@ -85,8 +85,7 @@ private:
 template <class Value, class Ask>
 Timed<Value> HostAccess::recall(Memo<Value>& memo, const DeviceKey& device, const std::string& name,
                                 const Ask& ask) {
-    const auto cell = memo.cell(device.index, name);
-    const std::lock_guard lock(cell->mutex);
+    const auto cell = memo.hold(device.index, name);
     const TimePoint began = environment.now();
     if (began < cell->expires &&
         cell->asked >= (cell->error ? progress_->invalidated : progress_->oldest_usable)) {
@@ -117,7 +116,7 @@ Timed<Value> HostAccess::recall(Memo<Value>& memo, const DeviceKey& device, cons
         progress_->has_logged = true;
         throw Error(*cell->error);
     }
-    return {*cell->value, cell->taken};
+    return {cell->value, cell->taken};
 }
 
 // The files of one directory of a device. Sysfs goes by name, which can pass to another device, so the

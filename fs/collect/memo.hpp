@@ -1,8 +1,10 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "fs/collect/query.hpp"
 
@@ -14,37 +16,44 @@ template <class Value>
 class Memo {
 public:
     struct Cell {
-        std::mutex mutex;  // held while the hardware is asked, so that whoever comes next can use the answer
-        std::optional<Value> value;
+        Value value{};
         std::shared_ptr<const Error> error;
         cache::Serial asked{};
         TimePoint taken;
         TimePoint expires = TimePoint::min();
         unsigned failures = 0;  // in a row
+        bool is_held = false;
     };
 
-    std::shared_ptr<Cell> cell(DeviceIndex device, const std::string& name) {
-        const std::lock_guard lock(mutex_);
-        std::shared_ptr<Cell>& found = cells_[device][name];
-        return found ? found : found = std::make_shared<Cell>();
+    // One thread holds a cell while it asks the hardware, so that whoever comes next can use the answer.
+    auto hold(DeviceIndex device, const std::string& name) {
+        const auto release = [this](Cell* cell) {
+            const std::lock_guard lock(mutex_);
+            cell->is_held = false;
+            released_.notify_all();
+        };
+        std::unique_lock lock(mutex_);
+        Cell* cell = nullptr;
+        released_.wait(lock, [&] { return !std::exchange((cell = &cells_[name][device])->is_held, true); });
+        return std::unique_ptr<Cell, decltype(release)>(cell, release);
     }
 
     void sweep(TimePoint now) {
         const std::lock_guard lock(mutex_);
-        for (auto& [device, cells] : cells_) {
-            std::erase_if(cells, [&](const auto& named) {
-                Cell& cell = *named.second;
-                const std::unique_lock idle(cell.mutex, std::try_to_lock);
-                return idle && named.second.use_count() == 1 &&
+        for (auto& [name, cells] : cells_) {
+            std::erase_if(cells, [&](const auto& of_device) {
+                const Cell& cell = of_device.second;
+                return !cell.is_held &&
                        cell.expires <= now - (cell.error ? cache::failure_memory : Duration());
             });
         }
-        std::erase_if(cells_, [](const auto& device) { return device.second.empty(); });
+        std::erase_if(cells_, [](const auto& named) { return named.second.empty(); });
     }
 
 private:
     std::mutex mutex_;
-    std::map<DeviceIndex, std::unordered_map<std::string, std::shared_ptr<Cell>>> cells_;
+    std::condition_variable released_;
+    std::unordered_map<std::string, std::map<DeviceIndex, Cell>> cells_;  // most devices have the same names
 };
 
 // What a file of sysfs holds.

@@ -36,6 +36,7 @@ std::optional<Counters> counters_if_any(HostAccess& host, const PortCounters& qu
     allow_for_bound_counters(host, port);
     try {
         Counters counters = netlink::query_port_counters(host.rdma, port);
+        counters.shrink_to_fit();
         if (is_retry) {
             host.environment.pma.ask_again(port.device);
         }

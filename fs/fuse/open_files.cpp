@@ -167,8 +167,8 @@ OpenFile* OpenFiles::opened_by(ThreadId thread, NodeId node) {
 }
 
 const OpenFile* OpenFiles::newest_on(NodeId node) const {
-    auto entry = by_node_.upper_bound({node, Handle{~std::uint64_t{0}}});
-    return entry != by_node_.begin() && (--entry)->first == node ? &files_.at(entry->second) : nullptr;
+    const std::reverse_iterator entry(by_node_.upper_bound({node, Handle{~std::uint64_t{0}}}));
+    return entry != by_node_.rend() && entry->first == node ? &files_.at(entry->second) : nullptr;
 }
 
 std::vector<const OpenFile*> OpenFiles::all_on(NodeId node) const {

@@ -7,22 +7,19 @@ namespace rdmafs {
 
 // Two copies of the encoded past, so that one half written in a crash is never seen.
 struct History::Memory {
-    struct Copy {
-        std::size_t size;
-        std::array<char, std::size_t{32} << 20U> bytes;
-    };
+    using Copy = std::array<char, std::size_t{32} << 20U>;
 
+    std::array<Copy, 2> copies;  // first, so that each begins a page
+    std::array<std::size_t, 2> sizes;
     std::size_t newest;
     std::atomic<bool> has_resumed;
-    std::array<Copy, 2> copies;
 };
 
 History::History(Journal::Sink sink) : journal(std::move(sink)), memory_(map_shared<Memory>()) {}
 
 bool History::take_notices() {
     if (!past_) {
-        const Memory::Copy& copy = memory_->copies.at(memory_->newest);
-        past_ = copy.size > 0 ? decode_past({copy.bytes.data(), copy.size}) : Past();
+        past_ = saved_past().empty() ? Past() : decode_past(saved_past());
     }
     std::unique_lock lock(mutex_);
     const auto notices = std::exchange(notices_, {});
@@ -37,10 +34,11 @@ bool History::take_notices() {
 void History::save() {
     ++changes_;
     const std::string bytes = encode(*past_);
-    if (Memory::Copy& copy = memory_->copies.at(1 - memory_->newest); bytes.size() <= copy.bytes.size()) {
-        copy.size = bytes.copy(copy.bytes.data(), bytes.size());
+    if (const std::size_t next = 1 - memory_->newest; bytes.size() <= sizeof(Memory::Copy)) {
+        memory_->sizes.at(next) = bytes.copy(memory_->copies.at(next).data(), bytes.size());
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        memory_->newest = 1 - memory_->newest;
+        memory_->newest = next;
+        madvise(&memory_->copies.at(1 - next), sizeof(Memory::Copy), MADV_REMOVE);
     } else {
         journal.log(LogLevel::error, "the past is too large to outlive this process");
     }
@@ -107,9 +105,8 @@ void History::catch_up() {
     save();
 }
 
-std::string History::saved_past() const {
-    const Memory::Copy& copy = memory_->copies.at(memory_->newest);
-    return {copy.bytes.data(), copy.size};
+std::string_view History::saved_past() const {
+    return {memory_->copies.at(memory_->newest).data(), memory_->sizes.at(memory_->newest)};
 }
 
 void History::inherit(std::string_view past, const Settings& settings) {

@@ -29,7 +29,7 @@ public:
     void begin_with(std::span<const Event> events, const Moment& now);
 
     // In a keeper, between servers: the encoded past, for the next keeper, whose settings may differ.
-    [[nodiscard]] std::string saved_past() const;
+    [[nodiscard]] std::string_view saved_past() const;
     void inherit(std::string_view past, const Settings& settings);
 
     // On a worker. It throws if a line is refused.

@@ -7,27 +7,6 @@
 namespace rdmafs::model {
 namespace {
 
-CounterSet set_of(const DeviceSample& device, std::optional<PortNumber> port, const Got<Counts>& counts,
-                  const ByName<CounterPast>& pasts, const Sample& sample, Duration window) {
-    CounterSet set{&device.device, port};
-    set.complete = counts && !counts->has_pma_failed && !counts->has_driver_failed;
-    set.readings.reserve(counts.or_empty().all.size());
-    for (const Count& count : counts.or_empty().all) {
-        Reading& reading = set.readings.emplace_back(reading_of(count));
-        const auto past = reading.error && reading.value ? pasts.find(reading.name) : pasts.end();
-        if (past != pasts.end() && past->second.compared) {
-            reading.last_rise = past->second.last_rise;
-            reading.rise = total_of(past->second.growth.within(window, sample.time.since_boot));
-        }
-    }
-    if (port && counts && sample.need.has(Part::traffic)) {
-        set.traffic = totals_of(*counts);
-    }
-    return set;
-}
-
-}  // namespace
-
 Reading reading_of(const Count& count) {
     const auto& [name, meaning] = *count.counter;
     return {name,
@@ -38,6 +17,27 @@ Reading reading_of(const Count& count) {
             count.value,
             count.value ? drivers::is_saturated(meaning, *count.value) : std::nullopt};
 }
+
+CounterSet set_of(const DeviceSample& device, std::optional<PortNumber> port, const Got<Counts>& counts,
+                  const ByName<CounterPast>& pasts, const Sample& sample, Duration window) {
+    CounterSet set{&device.device, port};
+    set.complete = counts && !counts->has_pma_failed && !counts->has_driver_failed;
+    set.readings.reserve(counts.or_empty().all.size());
+    for (const Count& count : counts.or_empty().all) {
+        Reading& reading = set.readings.emplace_back(reading_of(count));
+        if (const CounterPast& past = found_or_empty(pasts, reading.name);
+            reading.error && reading.value && past.compared) {
+            reading.last_rise = past.last_rise;
+            reading.rise = total_of(past.growth.within(window, sample.time.since_boot));
+        }
+    }
+    if (port && counts && sample.need.has(Part::traffic)) {
+        set.traffic = totals_of(*counts);
+    }
+    return set;
+}
+
+}  // namespace
 
 std::vector<CounterSet> counters_of(const DeviceSample& device, const Sample& sample, const Past& past) {
     const DeviceIndex index = device.device.index;

@@ -4,9 +4,6 @@
 #include "fs/sample/sample.hpp"
 
 namespace rdmafs::model {
-
-Reading reading_of(const Count& count);
-
 // The device's own, and then those of each port that has its own.
 std::vector<CounterSet> counters_of(const DeviceSample& device, const Sample& sample, const Past& past);
 std::vector<CounterSet> counters(const Sample& sample, const Past& past);

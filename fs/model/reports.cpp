@@ -28,21 +28,17 @@ constexpr Part for_links = Part::state | Part::rate | Part::names | Part::repres
 constexpr Part for_jobs = for_usage | Part::identity | objects_of_kind<QpCounter>() | Part::charges;
 constexpr Part for_metrics = for_links | for_verdict | all_counters | Part::modes | Part::summary;
 
-void require_devices(const Sample& sample) {
-    if (sample.unlisted) {
-        throw Error(*sample.unlisted);
-    }
-}
-
 template <class Rows, class Write>
 Report report(std::string path, Part parts, Rows rows, Write write, bool Features::*served_if = nullptr) {
     constexpr bool uses_past = std::is_invocable_v<Rows, const Sample&, const Past&>;
-    const auto compute = [=](const Sample& sample, [[maybe_unused]] const Past& past) -> Formatter {
-        require_devices(sample);
+    const auto compute = [=](const Sample& sample, [[maybe_unused]] const Past& past, Format format) {
+        if (sample.unlisted) {
+            throw Error(*sample.unlisted);
+        }
         if constexpr (uses_past) {
-            return [write, held = rows(sample, past)](Format format) { return write(format, held); };
+            return write(format, rows(sample, past));
         } else {
-            return [write, held = rows(sample)](Format format) { return write(format, held); };
+            return write(format, rows(sample));
         }
     };
     return {std::move(path), parts, compute, uses_past, false, served_if};
@@ -55,8 +51,8 @@ Report judging(Report report) {
 
 // It never fails: what cannot be read is a finding.
 Report of_verdict(std::string path, std::string (*write)(Format, const Verdict&)) {
-    const auto compute = [write](const Sample&, const Past& past) -> Formatter {
-        return [write, verdict = past.verdict](Format format) { return write(format, verdict); };
+    const auto compute = [write](const Sample&, const Past& past, Format format) {
+        return write(format, past.verdict);
     };
     return {std::move(path), for_verdict, compute, true, true};
 }
@@ -65,23 +61,25 @@ std::string status_line(Format /*format*/, const Verdict& verdict) {
     return std::string(name_of(verdict.status)) + '\n';
 }
 
-Metrics metrics(const Sample& sample, const Past& past) {
-    Metrics all{.verdict = past.verdict};
-    for (const DeviceSample& device : sample.devices) {
-        DeviceMetrics& row = all.devices.emplace_back(DeviceMetrics{adapter_of(device),
-                                                                    !errno_of(device),
-                                                                    links_of(device, sample),
-                                                                    counters_of(device, sample, past),
-                                                                    {},
-                                                                    object_counts(device),
-                                                                    node_guid_of(device)});
-        for (const PortSample& port : device.ports) {
-            if (port.mode && port.counts()) {
-                row.modes.push_back({port.number, *port.mode});
-            }
+DeviceMetrics metrics_of(const DeviceSample& device, const Sample& sample, const Past& past) {
+    DeviceMetrics row{adapter_of(device),
+                      !errno_of(device),
+                      links_of(device, sample),
+                      counters_of(device, sample, past),
+                      {},
+                      object_counts(device),
+                      node_guid_of(device)};
+    for (const PortSample& port : device.ports) {
+        if (port.mode && port.counts()) {
+            row.modes.push_back({port.number, *port.mode});
         }
     }
-    return all;
+    return row;
+}
+
+Metrics metrics(const Sample& sample, const Past& past) {
+    return {past.verdict, sample.devices.size(),
+            [&](std::size_t at) { return metrics_of(sample.devices[at], sample, past); }};
 }
 
 // In the order of tree::files_of_verdict, and then what they were computed from.
@@ -97,8 +95,8 @@ Frame frame_to_share(const Sample& sample, const Past& past) {
 }
 
 Report of_acceptances() {
-    const auto compute = [](const Sample&, const Past& past) -> Formatter {
-        return [lines = rules::accept_text(past.acceptances)](Format) { return lines; };
+    const auto compute = [](const Sample&, const Past& past, Format) {
+        return rules::accept_text(past.acceptances);
     };
     return {"accept", for_verdict, compute, true, true};
 }
@@ -221,7 +219,7 @@ text::ColumnRoles column_roles() {
                            text::errors_over_span_table(Format::roles, {});
     for (const std::span<const Report> reports : {node_tables(), resource_tables()}) {
         for (const Report& each : reports) {
-            headings += each.rows({}, {})(Format::roles);
+            headings += each.text({}, {}, Format::roles);
         }
     }
     return text::parse_roles(headings);

@@ -8,15 +8,12 @@
 
 namespace rdmafs::model {
 
-// Writes out rows that it holds. Those refer to their sample, but not to the past.
-using Formatter = std::function<std::string(text::Format)>;
-
 // One file that is computed from a sample, whether that is of now, of an earlier time or of another node.
 struct Report {
     std::string path;  // below the mount point
     Part parts = Part::none;
     // Pure. It throws if the sample has nothing but failures for it.
-    std::function<Formatter(const Sample&, const Past&)> rows;
+    std::function<std::string(const Sample&, const Past&, text::Format)> text;
     bool uses_past = false;       // so the sample is remembered first
     bool judges_devices = false;  // its rows tell what could not be read, so `strict` does not fail it
     bool Features::*served_if = nullptr;

@@ -22,6 +22,14 @@ inline constexpr Duration time_to_boot = std::chrono::minutes(2);
 template <class Value>
 using ByName = std::map<std::string, Value, std::less<>>;
 
+// What has not been seen has an empty past.
+template <class Map, class Key>
+const typename Map::mapped_type& found_or_empty(const Map& map, const Key& key) {
+    static const typename Map::mapped_type empty{};
+    const auto found = map.find(key);
+    return found != map.end() ? found->second : empty;
+}
+
 // Of an error counter.
 struct CounterPast {
     std::optional<std::uint64_t> value;
@@ -180,16 +188,9 @@ struct Past {
     std::optional<std::string> not_recording;  // why the history cannot be written
     Criteria criteria;
 
-    // Each is empty for what has not been seen.
-    [[nodiscard]] const DevicePast& of(DeviceIndex device) const {
-        static const DevicePast unseen;
-        const auto found = devices.find(device);
-        return found != devices.end() ? found->second : unseen;
-    }
+    [[nodiscard]] const DevicePast& of(DeviceIndex device) const { return found_or_empty(devices, device); }
     [[nodiscard]] const PortPast& of(DeviceIndex device, PortNumber port) const {
-        static const PortPast unseen;
-        const auto found = of(device).ports.find(port);
-        return found != of(device).ports.end() ? found->second : unseen;
+        return found_or_empty(of(device).ports, port);
     }
 };
 

@@ -27,7 +27,7 @@ std::string Period::errors_over_span(Format format) {
 
 std::string Period::as_it_was(std::string_view table, Format format) {
     const Frame frame = frame_at(last_.tick);
-    return model::report_at(table).rows(frame.sample, frame.past)(format);
+    return model::report_at(table).text(frame.sample, frame.past, format);
 }
 
 std::string Period::traffic(Format format) {

@@ -55,7 +55,7 @@ private:
     std::once_flag has_machine_;
     Machine machine_;
     std::string path_;
-    std::atomic<TimePoint> shows_damage_until_{};
+    std::atomic<TimePoint> shows_damage_until_;
 
     std::mutex mutex_;  // guards this group
     std::condition_variable drained_;

@@ -27,7 +27,7 @@ Children dispensable(Children entry);
 
 struct Member {
     std::string name;  // any bytes; escaped where it becomes a file name
-    std::function<void(Location&)> locate = {};
+    std::function<void(Location&)> locate;
     std::optional<mode_t> permissions;  // of its file in sysfs
 };
 

@@ -79,7 +79,7 @@ public:
     explicit Listing(Hidden hidden) : hidden_(hidden) {}
     explicit Listing(std::string_view wanted) : wanted_(wanted), hidden_(Hidden::included) {}
 
-    // Layout ask this first, so that a lookup queries only what decides about its own name.
+    // A directory asks this first, so that a lookup queries only what decides about its own name.
     [[nodiscard]] bool wants(const std::string& name) const {
         return wanted_ ? name == *wanted_ : !names_.contains(name);
     }

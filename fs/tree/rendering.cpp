@@ -7,18 +7,19 @@ namespace rdmafs::tree {
 namespace {
 
 struct ReportFile {
+    ReportFile(const model::Report& report, text::Format format) : report(report), format(format) {}
+
     const model::Report& report;
     text::Format format{};
     std::mutex mutex;                         // guards `newest`, which workers use
     std::weak_ptr<const std::string> newest;  // so that an unchanged text is held once, by all its readers
 
     Text render(const std::shared_ptr<const Sample>& sample, Engine& engine) {
-        model::Formatter formatter;
-        const auto compute = [&](const Past& past) { formatter = report.rows(*sample, past); };
+        std::string contents;
+        const auto compute = [&](const Past& past) { contents = report.text(*sample, past, format); };
         report.uses_past ? static_cast<void>(engine.history.remember(*sample, engine.settings, compute))
                          : compute({});
         model::fail_unless(!engine.settings.strict || report.judges_devices, *sample);
-        std::string contents = formatter(format);
         const std::lock_guard lock(mutex);
         Text text = newest.lock();
         newest = text = text && *text == contents ? text : shared(std::move(contents));
@@ -54,7 +55,7 @@ struct Rendering {
 }  // namespace
 
 Declaration rendered(const model::Report& report, text::Format format) {
-    const std::shared_ptr<ReportFile> file(new ReportFile{report, format});
+    const auto file = std::make_shared<ReportFile>(report, format);
     return table([file](Request& request, const Location& location) {
         const bool is_of_port = location.device && location.path.starts_with("ports/");
         return request.ask(

@@ -123,7 +123,8 @@ private:
             log_failed_reload(reason);
             try {
                 successor->refuse(reason);
-            } catch (const Error&) {  // it has not waited to hear
+            } catch (const Error&) {
+                return;  // it has not waited to hear
             }
         }
     }
@@ -135,7 +136,7 @@ private:
             .init_request = {reinterpret_cast<const char*>(memory_->init_request.data()), memory_->init_size},
             .handles_issued = memory_->handles_issued,
             .left_open = left_open_,
-            .past = history_.saved_past(),
+            .past = std::string(history_.saved_past()),
             .journal = history_.journal.contents()};
         try {
             const pid_t pid =

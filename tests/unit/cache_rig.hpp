@@ -74,7 +74,7 @@ public:
 
     explicit World(Duration ttl = 250ms, Duration timeout = 2s)
         : cache({ttl, timeout, [this] { return now; },
-                 [this](auto task, cache::Load load) { start(task, load); },
+                 [this](const auto& task, cache::Load load) { start(task, load); },
                  [this](bool, const std::string& message) { log.push_back(message); }}) {}
 
     TimePoint now{1h};
@@ -106,7 +106,7 @@ public:
         return begin([query](Request& request) { return request.ask(query); });
     }
 
-    const Result& wait(const Result& result) {
+    Result wait(const Result& result) {
         for (const TimePoint limit = now + 1h; !result.value;) {
             REQUIRE(now < limit);
             pass(std::max(next_event().value_or(limit), now) - now);

@@ -127,7 +127,8 @@ TEST_CASE("a report reads no part that its need leaves out", "[reports]") {
     Rig rig(demo_host(), {.ttl = 1h});
     const auto sample_for = [&](Part parts) {
         std::shared_ptr<const Sample> sample;
-        gather(*Request::create(rig.engine.cache, rig.engine), {parts}, [&](auto taken) { sample = taken; });
+        gather(*Request::create(rig.engine.cache, rig.engine), {parts},
+               [&](const auto& taken) { sample = taken; });
         rig.run_until([&] { return sample != nullptr; });
         return sample;
     };
@@ -144,7 +145,7 @@ TEST_CASE("a report reads no part that its need leaves out", "[reports]") {
             Past past;
             sample.time = everything->time;
             remember(past, sample, {});
-            return report.rows(sample, past)(text::Format::aligned);
+            return report.text(sample, past, text::Format::aligned);
         };
         CAPTURE(report.path);
         CHECK(text_from(*sample_for(report.parts)) == text_from(*everything));

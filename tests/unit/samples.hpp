@@ -56,7 +56,7 @@ struct Reader {
         sample.need = {report.parts};
         sample.began = sample.time.since_boot = TimePoint(at);
         remember(past, sample, settings);
-        return rows_of(report.rows(sample, past)(text::Format::aligned));
+        return rows_of(report.text(sample, past, text::Format::aligned));
     }
 };
 

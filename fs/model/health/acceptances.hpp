@@ -30,4 +30,8 @@ bool accepts(const Acceptance& acceptance, const Finding& finding, WallTime now)
 // A finding's check and place. It stays the same when the device gets another name.
 std::string place_of(const Finding& finding);
 
+inline bool stood_before(const Settling& boot, const Finding& finding) {
+    return boot.old_faults.contains(place_of(finding));
+}
+
 }  // namespace rdmafs::rules

@@ -51,7 +51,7 @@ Finding too_many(Severity severity, const CounterFacts& counter, std::span<const
                  Seconds shortest = shortest_span) {
     const double seconds = std::round(std::max(span_of(rises), shortest).count());
     return {.severity = severity,
-            .check = std::string(counter.reading.name),
+            .check = counter.name(),
             .found = fmt::format("+{}/{:.0f}s", total_of(rises), seconds),
             .expected = fmt::format("<={:.0f}/{:.0f}s", std::floor(allowed), seconds),
             .is_counter = true};
@@ -64,7 +64,7 @@ double allowance(const CounterFacts& counter, std::span<const Rise> run, const T
         limit.per_second * (limit.grows_with_rate ? gigabits : 1) * span_of(run).count();
     return std::min(
         std::max(for_its_span, limit.always_allowed),
-        static_cast<double>(drivers::largest_value(counter.meaning) - 1) * static_cast<double>(run.size()));
+        static_cast<double>(drivers::largest_value(counter.meaning()) - 1) * static_cast<double>(run.size()));
 }
 
 // The run of rises that exceeds its allowance by most, if any does.
@@ -102,10 +102,10 @@ std::optional<Finding> judge_hour(const CounterFacts& counter) {
 
 // A full counter hides how much more there was, and all that follows.
 std::optional<Finding> judge_filling(const CounterFacts& counter) {
-    if (!counter.filled_by) {
+    if (!counter.past.filled_by) {
         return std::nullopt;
     }
-    Finding finding = too_many(Severity::warning, counter, {&*counter.filled_by, 1}, 0);
+    Finding finding = too_many(Severity::warning, counter, {&*counter.past.filled_by, 1}, 0);
     finding.found += ",full";
     finding.expected = "counting";
     return finding;
@@ -132,28 +132,26 @@ double dead_qps_in(std::span<const CounterFacts> counters) {
     double failed = 0;
     for (const CounterFacts& counter : counters) {
         const auto rise = static_cast<double>(total_of(counter.rises));
-        if (counter.meaning.symptom == Symptom::retries_exhausted) {
+        if (counter.meaning().symptom == Symptom::retries_exhausted) {
             return rise;
         }
-        failed += counter.reading.name == "req_cqe_error"         ? rise
-                  : counter.reading.name == "req_cqe_flush_error" ? -rise
-                                                                  : 0;
+        failed += counter.name() == "req_cqe_error"         ? rise
+                  : counter.name() == "req_cqe_flush_error" ? -rise
+                                                            : 0;
     }
     return std::max(failed, 0.0);
 }
 
 std::optional<Finding> judge_counter(const CounterFacts& counter, double gigabits, double dead_qps,
                                      bool link_has_errors) {
-    const Symptom symptom = counter.meaning.symptom;
+    const Symptom symptom = counter.meaning().symptom;
     // EFA's driver closes its queue of commands for good when one is lost.
-    if (symptom == Symptom::lost_command && counter.reading.value > 0U) {
-        return Finding{Severity::critical,
-                       {},
-                       {},
-                       std::string(counter.reading.name),
-                       std::to_string(*counter.reading.value),
-                       "0",
-                       true};
+    if (symptom == Symptom::lost_command && counter.now.value > 0U) {
+        return Finding{.severity = Severity::critical,
+                       .check = counter.name(),
+                       .found = std::to_string(*counter.now.value),
+                       .expected = "0",
+                       .is_counter = true};
     }
     if (symptom == Symptom::retries_exhausted && !counter.rises.empty()) {
         const bool is_bad_link = counter.rises.size() >= bursts_of_a_bad_link && link_has_errors;
@@ -162,12 +160,12 @@ std::optional<Finding> judge_counter(const CounterFacts& counter, double gigabit
     if (symptom == Symptom::ack_timeout) {
         auto finding = judge_rate(counter, ack_timeouts, gigabits, dead_qps * timeouts_per_dead_qp);
         if (finding && !link_has_errors &&
-            !goes_on(counter.latest_rises, counter.rises.size(), ack_timeouts)) {
+            !goes_on(counter.past.growth.rises, counter.rises.size(), ack_timeouts)) {
             finding->severity = Severity::note;
         }
         return finding;
     }
-    const Threshold* limit = pma_threshold(counter.reading.name);
+    const Threshold* limit = pma_threshold(counter.name());
     auto finding = limit != nullptr ? judge_rate(counter, *limit, gigabits) : std::nullopt;
     finding = finding ? finding : judge_hour(counter);
     return finding || limit == nullptr ? finding : judge_filling(counter);
@@ -177,10 +175,10 @@ void add_blind_spots(std::vector<Finding>& findings, std::span<const CounterFact
     std::string saturated;
     bool lacks_some = false;
     for (const CounterFacts& counter : counters) {
-        if (counter.reading.saturated.value_or(false)) {
-            saturated.append(saturated.empty() ? "" : ",").append(counter.reading.name);
+        if (counter.now.value && drivers::is_saturated(counter.meaning(), *counter.now.value) == true) {
+            saturated.append(saturated.empty() ? "" : ",").append(counter.name());
         }
-        lacks_some |= !counter.reading.exists;
+        lacks_some |= !counter.now.exists;
     }
     if (!saturated.empty()) {
         findings.push_back({.check = "saturated", .found = saturated, .expected = "counting"});
@@ -211,7 +209,7 @@ bool is_judged_hourly(std::string_view name) {
 Findings rise_findings(std::span<const CounterFacts> counters, std::optional<double> gigabits_per_second) {
     const double dead_qps = dead_qps_in(counters);
     const bool link_has_errors = std::ranges::any_of(counters, [](const CounterFacts& counter) {
-        return counter.reading.error == ErrorKind::link && !counter.rises.empty();
+        return counter.meaning().error == ErrorKind::link && !counter.rises.empty();
     });
     Findings findings;
     for (const CounterFacts& counter : counters) {
@@ -224,6 +222,8 @@ Findings rise_findings(std::span<const CounterFacts> counters, std::optional<dou
 }
 
 Findings counter_findings(const PortFacts& port) {
+    static const drivers::KnownCounter crc_errors{"crc_errors"};
+    const Count damaged_frames{&crc_errors};
     const auto rate = std::max(port.past.rate, port.past.best_rate);
     Findings findings;
     if (port.counters) {
@@ -231,7 +231,7 @@ Findings counter_findings(const PortFacts& port) {
         add_blind_spots(findings, *port.counters);
     }
     for (const CarrierFacts& carrier : port.carriers) {
-        const CounterFacts frames{.reading = {"crc_errors"}, .rises = carrier.crc_errors};
+        const CounterFacts frames{damaged_frames, carrier.past.crc_errors, carrier.crc_errors};
         if (auto finding = judge_rate(frames, bit_errors, rate.value_or(assumed_gigabits))) {
             finding->found += port.carriers.size() > 1 ? ',' + carrier.now.name : "";
             finding->is_counter = false;

@@ -71,7 +71,7 @@ bool are_too_few_up(const PhysicalPort& port, const PortTally& alike) {
 // Such a port gets no time to come up, or a reboot would return its node to service unrepaired.
 bool was_faulty_before_boot(const PhysicalPort& port, const NodeFacts& node) {
     const auto stood = [&](const char* check) {
-        return node.settling->old_faults.contains(place_of(port.finding(Severity::critical, check, {}, {})));
+        return stood_before(*node.settling, port.finding(Severity::critical, check, {}, {}));
     };
     return node.settling != nullptr && (stood("link_down") || stood("no_subnet_manager"));
 }

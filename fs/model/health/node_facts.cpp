@@ -2,7 +2,6 @@
 
 #include "formatters/names.hpp"
 #include "fs/model/cables.hpp"
-#include "fs/model/counters.hpp"
 #include "fs/model/devices.hpp"
 #include "fs/model/health/acceptances.hpp"
 #include "fs/model/health/counter_rules.hpp"
@@ -61,8 +60,8 @@ private:
         }
         for (const CounterFacts& counter :
              facts.counters ? std::span(*facts.counters) : std::span<const CounterFacts>()) {
-            if (counter.reading.exists && !counter.reading.value) {
-                return std::string(counter.reading.name);
+            if (counter.now.exists && !counter.now.value) {
+                return counter.name();
             }
         }
         return std::nullopt;
@@ -71,19 +70,11 @@ private:
     [[nodiscard]] std::vector<CounterFacts> of(const Counts& counts, const ByName<CounterPast>& pasts,
                                                bool (*is_wanted)(const drivers::KnownCounter&)) const {
         std::vector<CounterFacts> all;
-        all.reserve(static_cast<std::size_t>(std::ranges::count_if(
-            counts.all, [&](const Count& count) { return is_wanted(*count.counter); })));
         for (const Count& count : counts.all) {
-            if (!is_wanted(*count.counter)) {
-                continue;
-            }
-            CounterFacts& facts =
-                all.emplace_back(CounterFacts{model::reading_of(count), count.counter->meaning});
-            if (const auto past = pasts.find(count.counter->name); past != pasts.end()) {
-                facts.rises = past->second.growth.within(past_.window, now_);
-                facts.rises_in_an_hour = past->second.hourly.within(std::chrono::hours(1), now_);
-                facts.latest_rises = past->second.growth.rises;
-                facts.filled_by = past->second.filled_by;
+            if (is_wanted(*count.counter)) {
+                const CounterPast& past = found_or_empty(pasts, count.counter->name);
+                all.push_back({count, past, past.growth.within(past_.window, now_),
+                               past.hourly.within(std::chrono::hours(1), now_)});
             }
         }
         return all;
@@ -147,8 +138,8 @@ bool may_still_come(const MissingDevice& gone, bool has_function, const Sample& 
                std::ranges::any_of(sample.pci.or_empty(), &PciFunction::is_adapter);
     }
     return has_function &&
-           !past.settling->old_faults.contains(
-               place_of({.device = gone.name, .check = "device_missing", .pci_address = gone.pci_address()}));
+           !stood_before(*past.settling,
+                         {.device = gone.name, .check = "device_missing", .pci_address = gone.pci_address()});
 }
 
 }  // namespace

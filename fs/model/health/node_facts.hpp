@@ -14,12 +14,13 @@ namespace rdmafs::rules {
 using Findings = std::vector<Finding>;
 
 struct CounterFacts {
-    Reading reading;
-    drivers::Meaning meaning;
+    const Count& now;
+    const CounterPast& past;
     std::span<const Rise> rises;  // within the window
     std::span<const Rise> rises_in_an_hour;
-    std::span<const Rise> latest_rises;  // however long ago
-    std::optional<Rise> filled_by;
+
+    [[nodiscard]] const std::string& name() const { return now.counter->name; }
+    [[nodiscard]] const drivers::Meaning& meaning() const { return now.counter->meaning; }
 };
 
 struct CarrierFacts {

@@ -132,7 +132,7 @@ bool may_still_settle(const Finding& finding, const Past& past) {
     constexpr std::array checks{"no_driver", "no_device",   "no_verbs",      "no_address",
                                 "mtu",       "bond_member", "expected_ports"};
     return past.settling && std::ranges::count(checks, finding.check) > 0 &&
-           !past.settling->old_faults.contains(place_of(finding));
+           !stood_before(*past.settling, finding);
 }
 
 bool is_excused(const Finding& finding, const Past& past, const Settings& settings, WallTime now) {

@@ -17,8 +17,7 @@ template <class Visit>
 void each_attribute(const void* payload, size_t size, Visit visit) {
     const char* end = static_cast<const char*>(payload) + size;
     for (const auto* attribute = static_cast<const nlattr*>(payload);
-         mnl_attr_ok(attribute,
-                     static_cast<int>(end - static_cast<const char*>(static_cast<const void*>(attribute))));
+         mnl_attr_ok(attribute, static_cast<int>(end - reinterpret_cast<const char*>(attribute)));
          attribute = mnl_attr_next(attribute)) {
         visit(attribute);
     }
