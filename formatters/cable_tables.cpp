@@ -1,10 +1,9 @@
-#include "formatters/cable_tables.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "formatters/exposition.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 namespace {

@@ -1,8 +1,7 @@
-#include "formatters/cm_table.hpp"
-
 #include "formatters/addresses.hpp"
 #include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 

@@ -1,4 +1,4 @@
-#include "formatters/history_tables.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 
@@ -25,9 +25,9 @@ std::string job_runs_table(Format format, const std::vector<JobRun>& runs) {
         {"DEV", key, member<&JobRun::device>},
         {"FROM", unique, member<&JobRun::from>},
         {"TO", unique, member<&JobRun::to>},
-        {"RX_BYTES", counter, [](const JobRun& row) -> Cell { return row.traffic.received_bytes; }},
-        {"TX_BYTES", counter, [](const JobRun& row) -> Cell { return row.traffic.sent_bytes; }},
-        {"RETRIES", counter, [](const JobRun& row) -> Cell { return row.traffic.retries; }},
+        {"RX_BYTES", counter, member<&JobRun::traffic, &JobTraffic::received_bytes>},
+        {"TX_BYTES", counter, member<&JobRun::traffic, &JobTraffic::sent_bytes>},
+        {"RETRIES", counter, member<&JobRun::traffic, &JobTraffic::retries>},
         {"WORST", unique, [](const JobRun& row) -> Cell { return name_of(row.worst); }},
     };
     return render(format, columns, runs);
@@ -39,10 +39,8 @@ std::string timeline_table(Format format, const std::vector<TimelinePoint>& poin
         {"DEV", key, member<&TimelinePoint::device>},
         {"PORT", key, member<&TimelinePoint::port>},
         {"STATE", setting, member<&TimelinePoint::state>},
-        {"RX_BYTES_PER_S", unique,
-         [](const TimelinePoint& row) -> Cell { return row.rates.received_bytes_per_second; }},
-        {"TX_BYTES_PER_S", unique,
-         [](const TimelinePoint& row) -> Cell { return row.rates.sent_bytes_per_second; }},
+        {"RX_BYTES_PER_S", unique, member<&TimelinePoint::rates, &TrafficRates::received_bytes_per_second>},
+        {"TX_BYTES_PER_S", unique, member<&TimelinePoint::rates, &TrafficRates::sent_bytes_per_second>},
         {"WAIT_PER_S", unique, member<&TimelinePoint::waits_per_second>},
         {"ERRORS", counter, member<&TimelinePoint::errors>},
     };

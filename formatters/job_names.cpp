@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "formatters/parse.hpp"
+#include "formatters/paths.hpp"
 
 namespace rdmafs::text {
 namespace {
@@ -14,14 +15,6 @@ constexpr std::string_view hex_digits = "0123456789abcdef";
 
 bool has(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
-}
-
-std::string_view above_of(std::string_view cgroup) {
-    return cgroup.substr(0, has(cgroup, "/") ? cgroup.rfind('/') : 0);
-}
-
-std::string_view step_of(std::string_view cgroup) {
-    return cgroup.substr(cgroup.rfind('/') + 1);
 }
 
 // Empty unless the text begins and ends so.
@@ -38,7 +31,7 @@ Name numbered(const char* scheduler, std::string_view id) {
 
 // The uid whose own systemd is given this cgroup.
 std::optional<std::uint64_t> manager_of(std::string_view cgroup) {
-    return parse_number(within("user@", step_of(cgroup), ".service"));
+    return parse_number(within("user@", last_component(cgroup), ".service"));
 }
 
 // Each is given one component, and the path above it.
@@ -50,7 +43,10 @@ Name slurm_job(std::string_view above, std::string_view step) {
     if (above.ends_with("slurmstepd.scope")) {
         return job || step == "system" ? job : "slurm:" + std::string(step);
     }
-    return step_of(above).starts_with("uid_") && step_of(above_of(above)).starts_with("slurm") ? job : Name();
+    return last_component(above).starts_with("uid_") &&
+                   last_component(parent_path(above)).starts_with("slurm")
+               ? job
+               : Name();
 }
 
 // Version 1 has PREFIX.service/jobid/ID, where the prefix is a setting. Version 2 has
@@ -64,7 +60,8 @@ Name pbs_job(std::string_view above, std::string_view step) {
 // lsf/CLUSTER/job.ID.*, where the rest is the node's own.
 Name lsf_job(std::string_view above, std::string_view step) {
     const std::string_view rest = within("job.", step);
-    return step_of(above_of(above)) == "lsf" ? numbered("lsf:", rest.substr(0, rest.find('.'))) : Name();
+    return last_component(parent_path(above)) == "lsf" ? numbered("lsf:", rest.substr(0, rest.find('.')))
+                                                       : Name();
 }
 
 // Under systemd the UID has underscores. That of a static pod has no dashes at all.
@@ -98,8 +95,8 @@ Name unit(std::string_view /*above*/, std::string_view step) {
 std::optional<Job> flux_job(std::string_view cgroup, std::string_view manager, const CgroupMakers& makers) {
     const auto uid = manager_of(manager);
     std::optional<Job> outermost;
-    for (std::string_view path = cgroup; uid && path.size() > manager.size(); path = above_of(path)) {
-        const std::string_view step = step_of(path);
+    for (std::string_view path = cgroup; uid && path.size() > manager.size(); path = parent_path(path)) {
+        const std::string_view step = last_component(path);
         const auto parts =
             split(within(step.starts_with("imp-") ? "imp-shell-" : "shell-", step, ".service"), '-');
         if (parts.size() == 2 && parse_number(parts[0]) && parts[1].starts_with('f') &&
@@ -115,11 +112,11 @@ std::optional<Job> flux_job(std::string_view cgroup, std::string_view manager, c
 // The path says where systemd lets a user in, even to a daemon whose user namespace hides the owners.
 std::string_view roots_part_of(std::string_view cgroup, const CgroupMakers& makers) {
     std::string_view part = cgroup;
-    for (std::string_view path = cgroup; !path.empty(); path = above_of(path)) {
+    for (std::string_view path = cgroup; !path.empty(); path = parent_path(path)) {
         part = manager_of(path) ? path : part;
     }
     while (!part.empty() && !makers.is_roots(part)) {
-        part = above_of(part);
+        part = parent_path(part);
     }
     return part.empty() ? "/" : part;
 }
@@ -132,8 +129,8 @@ Job job_in(std::string_view cgroup, const CgroupMakers& makers) {
         return std::move(*job);
     }
     for (const auto kind : {slurm_job, pbs_job, lsf_job, pod, container, unit}) {
-        for (std::string_view path = roots; !path.empty(); path = above_of(path)) {
-            if (Name name = kind(above_of(path), step_of(path))) {
+        for (std::string_view path = roots; !path.empty(); path = parent_path(path)) {
+            if (Name name = kind(parent_path(path), last_component(path))) {
                 return {std::move(*name), std::string(path)};
             }
         }

@@ -1,8 +1,6 @@
 #include "formatters/numbers.hpp"
 
-#include <fmt/format.h>
-
-#include <ctime>
+#include <fmt/chrono.h>
 
 namespace rdmafs::text {
 
@@ -22,12 +20,8 @@ std::string decimal(double number) {
 
 std::string utc_time(std::chrono::system_clock::time_point time) {
     const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-    const std::time_t since_epoch = std::chrono::system_clock::to_time_t(seconds);
-    std::tm utc{};
-    gmtime_r(&since_epoch, &utc);
-    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900, utc.tm_mon + 1,
-                       utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                       std::chrono::duration_cast<std::chrono::milliseconds>(time - seconds).count());
+    return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(seconds)),
+                       (time - seconds) / std::chrono::milliseconds(1));
 }
 
 }  // namespace rdmafs::text

@@ -1,8 +1,6 @@
-#include "formatters/path_tables.hpp"
-
-#include <algorithm>
 
 #include "formatters/exposition.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 namespace {

@@ -1,8 +1,7 @@
-#include "formatters/prometheus.hpp"
-
 #include "formatters/addresses.hpp"
 #include "formatters/checks.hpp"
 #include "formatters/exposition.hpp"
+#include "formatters/reports.hpp"
 #include "formatters/values.hpp"
 
 namespace rdmafs::text {

@@ -1,5 +1,3 @@
-#include "formatters/reason.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "formatters/checks.hpp"
 #include "formatters/escape.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 namespace {

@@ -1,10 +1,9 @@
-#include "formatters/report_tables.hpp"
-
 #include <fmt/format.h>
 
 #include "formatters/addresses.hpp"
 #include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 namespace {
@@ -193,20 +192,16 @@ std::string traffic_table(Format format, const std::vector<Traffic>& ports) {
     const Columns<Traffic> columns{
         {"DEV", key, device_name},
         {"PORT", key, member<&Traffic::port>},
-        {"RX_BYTES", counter, [](const Traffic& row) -> Cell { return row.totals.received_bytes; }},
-        {"TX_BYTES", counter, [](const Traffic& row) -> Cell { return row.totals.sent_bytes; }},
-        {"RX_PACKETS", counter, [](const Traffic& row) -> Cell { return row.totals.received_packets; }},
-        {"TX_PACKETS", counter, [](const Traffic& row) -> Cell { return row.totals.sent_packets; }},
-        {"RX_BYTES_PER_S", unique,
-         [](const Traffic& row) -> Cell { return row.rates.received_bytes_per_second; }},
-        {"TX_BYTES_PER_S", unique,
-         [](const Traffic& row) -> Cell { return row.rates.sent_bytes_per_second; }},
+        {"RX_BYTES", counter, member<&Traffic::totals, &TrafficTotals::received_bytes>},
+        {"TX_BYTES", counter, member<&Traffic::totals, &TrafficTotals::sent_bytes>},
+        {"RX_PACKETS", counter, member<&Traffic::totals, &TrafficTotals::received_packets>},
+        {"TX_PACKETS", counter, member<&Traffic::totals, &TrafficTotals::sent_packets>},
+        {"RX_BYTES_PER_S", unique, member<&Traffic::rates, &TrafficRates::received_bytes_per_second>},
+        {"TX_BYTES_PER_S", unique, member<&Traffic::rates, &TrafficRates::sent_bytes_per_second>},
         {"INTERVAL_S", unique,
          [](const Traffic& row) { return row.rates.interval ? Cell(row.rates.interval->count()) : Cell(); }},
-        {"RX_PACKETS_PER_S", unique,
-         [](const Traffic& row) -> Cell { return row.rates.received_packets_per_second; }},
-        {"TX_PACKETS_PER_S", unique,
-         [](const Traffic& row) -> Cell { return row.rates.sent_packets_per_second; }},
+        {"RX_PACKETS_PER_S", unique, member<&Traffic::rates, &TrafficRates::received_packets_per_second>},
+        {"TX_PACKETS_PER_S", unique, member<&Traffic::rates, &TrafficRates::sent_packets_per_second>},
     };
     return render(format, columns, ports);
 }

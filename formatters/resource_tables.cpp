@@ -41,8 +41,8 @@ std::string range_text(const QpnRange& range) {
 }
 
 // The cells that kinds have in common. Each converts to the column type of any kind that has the field.
-template <auto Member>
-constexpr auto of = [](const auto& row) -> Cell { return row.object.*Member; };
+template <auto... Members>
+constexpr auto of = [](const auto& row) { return member<Members...>(row.object); };
 constexpr auto dev = [](const auto& row) -> Cell { return row.device.name; };
 constexpr auto id = [](const auto& row) -> Cell { return row.object.id; };
 constexpr auto pid = [](const auto& row) { return owner_pid(row.object.owner, row.around.processes); };
@@ -53,8 +53,15 @@ constexpr auto counter_value = [](const auto& row) {
     return row.counter ? Cell(row.counter->value) : Cell();
 };
 
+// The last three columns of most kinds.
+template <class Object>
+Columns<Row<Object>> with_owner(Columns<Row<Object>> columns) {
+    columns.insert(columns.end(), {{"PID", owner, pid}, {"COMM", owner, comm}, {"DRIVER", unique, driver}});
+    return columns;
+}
+
 Columns<Row<CmId>> columns(std::type_identity<CmId> /*kind*/) {
-    return {
+    return with_owner<CmId>({
         {"DEV", key, dev},
         {"PORT", key, of<&CmId::port>},
         {"ID", key, id},
@@ -67,10 +74,7 @@ Columns<Row<CmId>> columns(std::type_identity<CmId> /*kind*/) {
         {"QPN", key, of<&CmId::qpn>},
         {"TYPE", unique, of<&CmId::qp_type>},
         {"NODE_TYPE", unique, [](const Row<CmId>& row) -> Cell { return row.device.node_type; }},
-        {"PID", owner, pid},
-        {"COMM", owner, comm},
-        {"DRIVER", unique, driver},
-    };
+    });
 }
 
 Columns<Row<Qp>> columns(std::type_identity<Qp> /*kind*/) {
@@ -93,7 +97,7 @@ Columns<Row<Qp>> columns(std::type_identity<Qp> /*kind*/) {
 }
 
 Columns<Row<Cq>> columns(std::type_identity<Cq> /*kind*/) {
-    return {
+    return with_owner<Cq>({
         {"DEV", key, dev},
         {"CQN", key, id},
         {"CQE", unique, of<&Cq::entries>},
@@ -101,20 +105,14 @@ Columns<Row<Cq>> columns(std::type_identity<Cq> /*kind*/) {
         {"POLL_CTX", unique, of<&Cq::poll_context>},
         {"ADAPTIVE_MODERATION", unique, of<&Cq::adaptive_moderation>},
         {"CTXN", key, of<&Cq::context>},
-        {"PID", owner, pid},
-        {"COMM", owner, comm},
-        {"DRIVER", unique, driver},
-    };
+    });
 }
 
 Columns<Row<Mr>> columns(std::type_identity<Mr> /*kind*/) {
-    return {{"DEV", key, dev},
-            {"MRN", key, id},
-            {"MRLEN", unique, of<&Mr::length>},
-            {"PDN", unique, of<&Mr::pd>},
-            {"PID", owner, pid},
-            {"COMM", owner, comm},
-            {"DRIVER", unique, driver}};
+    return with_owner<Mr>({{"DEV", key, dev},
+                           {"MRN", key, id},
+                           {"MRLEN", unique, of<&Mr::length>},
+                           {"PDN", unique, of<&Mr::pd>}});
 }
 
 Columns<Row<MrStatistics>> columns(std::type_identity<MrStatistics> /*kind*/) {
@@ -125,35 +123,25 @@ Columns<Row<MrStatistics>> columns(std::type_identity<MrStatistics> /*kind*/) {
 }
 
 Columns<Row<Pd>> columns(std::type_identity<Pd> /*kind*/) {
-    return {{"DEV", key, dev},
-            {"PDN", unique, id},
-            {"USERS", unique, of<&Pd::users>},
-            {"CTXN", key, of<&Pd::context>},
-            {"PID", owner, pid},
-            {"COMM", owner, comm},
-            {"DRIVER", unique, driver}};
+    return with_owner<Pd>({{"DEV", key, dev},
+                           {"PDN", unique, id},
+                           {"USERS", unique, of<&Pd::users>},
+                           {"CTXN", key, of<&Pd::context>}});
 }
 
 Columns<Row<Srq>> columns(std::type_identity<Srq> /*kind*/) {
-    return {
+    return with_owner<Srq>({
         {"DEV", key, dev},
         {"SRQN", key, id},
         {"TYPE", unique, of<&Srq::type>},
         {"LQPN", unique, [](const Row<Srq>& row) { return comma_list(row.object.qps, range_text); }},
         {"PDN", unique, of<&Srq::pd>},
         {"CQN", key, of<&Srq::cq>},
-        {"PID", owner, pid},
-        {"COMM", owner, comm},
-        {"DRIVER", unique, driver},
-    };
+    });
 }
 
 Columns<Row<Context>> columns(std::type_identity<Context> /*kind*/) {
-    return {{"DEV", key, dev},
-            {"CTXN", key, id},
-            {"PID", owner, pid},
-            {"COMM", owner, comm},
-            {"DRIVER", unique, driver}};
+    return with_owner<Context>({{"DEV", key, dev}, {"CTXN", key, id}});
 }
 
 Columns<Row<QpCounter>> columns(std::type_identity<QpCounter> /*kind*/) {
@@ -174,13 +162,11 @@ Columns<Row<QpCounter>> columns(std::type_identity<QpCounter> /*kind*/) {
 Columns<Row<FrmrPool>> columns(std::type_identity<FrmrPool> /*kind*/) {
     return {
         {"DEV", key, dev},
-        {"ATS", unique, [](const Row<FrmrPool>& row) -> Cell { return row.object.key.address_translation; }},
-        {"ACCESS_FLAGS", unique,
-         [](const Row<FrmrPool>& row) -> Cell { return row.object.key.access_flags; }},
-        {"VENDOR_KEY", unique, [](const Row<FrmrPool>& row) -> Cell { return row.object.key.vendor_key; }},
-        {"KERNEL_VENDOR_KEY", unique,
-         [](const Row<FrmrPool>& row) -> Cell { return row.object.key.kernel_vendor_key; }},
-        {"DMA_BLOCKS", unique, [](const Row<FrmrPool>& row) -> Cell { return row.object.key.dma_blocks; }},
+        {"ATS", unique, of<&FrmrPool::key, &FrmrPool::Key::address_translation>},
+        {"ACCESS_FLAGS", unique, of<&FrmrPool::key, &FrmrPool::Key::access_flags>},
+        {"VENDOR_KEY", unique, of<&FrmrPool::key, &FrmrPool::Key::vendor_key>},
+        {"KERNEL_VENDOR_KEY", unique, of<&FrmrPool::key, &FrmrPool::Key::kernel_vendor_key>},
+        {"DMA_BLOCKS", unique, of<&FrmrPool::key, &FrmrPool::Key::dma_blocks>},
         {"QUEUED", unique, of<&FrmrPool::queued>},
         {"IN_USE", unique, of<&FrmrPool::in_use>},
         {"MAX_IN_USE", unique, of<&FrmrPool::most_in_use>},
@@ -218,7 +204,7 @@ std::string resource_table(Format format, const AnyInventory& inventory, const S
 
 std::string summary_table(Format format, const std::vector<DeviceSummary>& summaries) {
     const Columns<DeviceSummary> declared{
-        {"DEV", key, [](const DeviceSummary& row) -> Cell { return row.device->name; }},
+        {"DEV", key, device_name},
         {"PD", unique, [](const DeviceSummary& row) -> Cell { return value_of(row.counts, "pd"); }},
         {"CQ", unique, [](const DeviceSummary& row) -> Cell { return value_of(row.counts, "cq"); }},
         {"QP", unique, [](const DeviceSummary& row) -> Cell { return value_of(row.counts, "qp"); }},
@@ -253,8 +239,8 @@ std::string bindings_table(Format format, std::span<const QpCounter> counters) {
     }
     std::sort(bindings.begin(), bindings.end());
     const Columns<Binding> declared{
-        {"QPN", key, [](const Binding& row) -> Cell { return row.first; }},
-        {"COUNTER", key, [](const Binding& row) -> Cell { return row.second; }},
+        {"QPN", key, member<&Binding::first>},
+        {"COUNTER", key, member<&Binding::second>},
     };
     return render(format, declared, bindings);
 }

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
 #include "formatters/parse.hpp"
@@ -48,10 +45,7 @@ TableWriter::TableWriter(Format format, const std::vector<std::string_view>& hea
     for (const std::string_view header : headers) {
         grid_.text() += header;
         grid_.end_field();
-        std::string key = fmt::format("{}\"{}\":", json_keys_.empty() ? "{" : ",", header);
-        std::transform(key.begin(), key.end(), key.begin(),
-                       [](char c) { return static_cast<char>(std::tolower(c)); });
-        json_keys_.push_back(std::move(key));
+        json_keys_.push_back(fmt::format("{}\"{}\":", json_keys_.empty() ? "{" : ",", lower_case(header)));
     }
 }
 

@@ -84,8 +84,8 @@ template <class Row>
 using Columns = std::vector<Column<Row>>;
 
 // The cells that most columns are.
-template <auto Member>
-constexpr auto member = [](const auto& row) -> Cell { return row.*Member; };
+template <auto... Members>
+constexpr auto member = [](const auto& row) -> Cell { return (row.*....*Members); };
 constexpr auto device_name = [](const auto& row) -> Cell { return row.device->name; };
 
 template <class Items, class Show>
@@ -117,7 +117,7 @@ template <class Row>
 class TableBuilder {
 public:
     TableBuilder(Format format, const Columns<Row>& columns)
-        : format_(format), columns_(columns), writer_(format, headers_of(columns)) {}
+        : format_(format), columns_(columns), writer_(format, list_of(columns, &Column<Row>::header)) {}
 
     void add(const Row& row) {
         for (const Column<Row>& column : columns_) {
@@ -135,15 +135,6 @@ public:
     }
 
 private:
-    static std::vector<std::string_view> headers_of(const Columns<Row>& columns) {
-        std::vector<std::string_view> headers;
-        headers.reserve(columns.size());
-        for (const Column<Row>& column : columns) {
-            headers.push_back(column.header);
-        }
-        return headers;
-    }
-
     Format format_;
     const Columns<Row>& columns_;
     TableWriter writer_;

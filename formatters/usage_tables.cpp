@@ -1,7 +1,6 @@
-#include "formatters/usage_tables.hpp"
-
 #include "formatters/addresses.hpp"
 #include "formatters/exposition.hpp"
+#include "formatters/reports.hpp"
 
 namespace rdmafs::text {
 namespace {
@@ -69,23 +68,21 @@ std::string job_table(Format format, const std::vector<JobUsage>& rows) {
         {"MRS", unique, member<&JobUsage::mrs>},
         {"MR_BYTES", unique, member<&JobUsage::mr_bytes>},
         {"CM_IDS", unique, member<&JobUsage::cm_ids>},
-        {"RX_BYTES", counter, [](const JobUsage& row) -> Cell { return row.traffic.received_bytes; }},
-        {"TX_BYTES", counter, [](const JobUsage& row) -> Cell { return row.traffic.sent_bytes; }},
-        {"RETRIES", counter, [](const JobUsage& row) -> Cell { return row.traffic.retries; }},
+        {"RX_BYTES", counter, member<&JobUsage::traffic, &JobTraffic::received_bytes>},
+        {"TX_BYTES", counter, member<&JobUsage::traffic, &JobTraffic::sent_bytes>},
+        {"RETRIES", counter, member<&JobUsage::traffic, &JobTraffic::retries>},
         {"CGROUP", owner, member<&JobUsage::cgroup>},
         {"UID", owner, member<&JobUsage::uid>},
-        {"HCA_HANDLES", unique, [](const JobUsage& row) -> Cell { return row.charge.handles; }},
+        {"HCA_HANDLES", unique, member<&JobUsage::charge, &CgroupCharge::handles>},
         {"MAX_HCA_HANDLES", unique, [](const JobUsage& row) { return limit_cell(row.charge.max_handles); }},
-        {"HCA_OBJECTS", unique, [](const JobUsage& row) -> Cell { return row.charge.objects; }},
+        {"HCA_OBJECTS", unique, member<&JobUsage::charge, &CgroupCharge::objects>},
         {"MAX_HCA_OBJECTS", unique, [](const JobUsage& row) { return limit_cell(row.charge.max_objects); }},
         {"PINNED_BYTES", unique, member<&JobUsage::pinned_bytes>},
         {"MEMLOCK_PERCENT", unique, member<&JobUsage::memlock_percent>},
-        {"PEAK_HCA_HANDLES", unique, [](const JobUsage& row) -> Cell { return row.charge.peak_handles; }},
-        {"PEAK_HCA_OBJECTS", unique, [](const JobUsage& row) -> Cell { return row.charge.peak_objects; }},
-        {"REFUSED_HCA_HANDLES", unique,
-         [](const JobUsage& row) -> Cell { return row.charge.refused_handles; }},
-        {"REFUSED_HCA_OBJECTS", unique,
-         [](const JobUsage& row) -> Cell { return row.charge.refused_objects; }},
+        {"PEAK_HCA_HANDLES", unique, member<&JobUsage::charge, &CgroupCharge::peak_handles>},
+        {"PEAK_HCA_OBJECTS", unique, member<&JobUsage::charge, &CgroupCharge::peak_objects>},
+        {"REFUSED_HCA_HANDLES", unique, member<&JobUsage::charge, &CgroupCharge::refused_handles>},
+        {"REFUSED_HCA_OBJECTS", unique, member<&JobUsage::charge, &CgroupCharge::refused_objects>},
     };
     return render(format, columns, rows);
 }

@@ -9,6 +9,7 @@ add_library(rdmafs-programs STATIC
   common/open_host.cpp
   common/options.cpp
   common/privileges.cpp
+  common/program.cpp
   common/serving_process.cpp
   common/succession.cpp
   common/watchdog.cpp
@@ -40,7 +41,6 @@ target_link_libraries(rdmafs-save PRIVATE rdmafs-programs fmt::fmt PkgConfig::AR
 
 add_library(rdmafs-sources STATIC
   sources/capture_tables.cpp
-  sources/flags.cpp
   sources/samples.cpp
   sources/source.cpp
   sources/text_table.cpp

@@ -2,7 +2,6 @@
 
 #include "netlink/ethernet.hpp"
 #include "netlink/generic.hpp"
-#include "netlink/posix/error.hpp"
 
 // The numbers are those of linux/ethtool_netlink.h and linux/ethtool.h, which older headers lack.
 namespace rdmafs::netlink {
@@ -48,28 +47,32 @@ public:
     CableReader(Session& generic, Family ethtool, const std::string& interface)
         : generic_(generic), ethtool_(ethtool), interface_(interface) {}
 
-    void read_down_reason(Cable& cable) {
-        constexpr std::uint8_t linkstate_get = 6;
+    std::optional<std::string> read_down_reason() {
         constexpr Attr extended_state{5};
         constexpr Attr extended_substate{6};
-        ask_if_offered(request(linkstate_get, 0), [&](const Attributes& reply) {
-            if (const auto state = reply.get<std::uint8_t>(extended_state)) {
-                cable.down_reason = down_reason_of(*state, reply.get<std::uint8_t>(extended_substate));
-            }
+        return ask(request(linkstate_get, 0), [](const Attributes& reply) {
+            const auto state = reply.get<std::uint8_t>(extended_state);
+            return state ? std::optional(down_reason_of(*state, reply.get<std::uint8_t>(extended_substate)))
+                         : std::nullopt;
         });
+    }
+
+    // Before Linux 6.2, this request takes no flag for statistics.
+    std::optional<std::uint64_t> read_link_downs() {
+        constexpr Attr down_count{7};
+        return generic_.ask_if_offered(
+            {EOPNOTSUPP, EINVAL}, request(linkstate_get, with_statistics),
+            [](const Attributes& reply) { return reply.get<std::uint32_t>(down_count); },
+            Family::header_size);
     }
 
     void read_fec(Cable& cable) {
         constexpr std::uint8_t fec_get = 29;
-        constexpr std::uint32_t with_statistics = 1U << 2U;
         constexpr Attr active{4};
         constexpr Attr statistics{5};
         constexpr std::array totals{std::pair(Attr{3}, fec_uncorrected_blocks),
                                     std::pair(Attr{4}, fec_corrected_bits)};
-        ask_if_offered(request(fec_get, with_statistics), [&](const Attributes& reply) {
-            if (const auto mode = reply.get<std::uint32_t>(active)) {
-                cable.fec = fec_named(*mode);
-            }
+        cable.fec = ask(request(fec_get, with_statistics), [&](const Attributes& reply) {
             const Attributes counts(reply.bytes(statistics).value_or(Bytes()));
             for (const auto& [attribute, name] : totals) {
                 // The total comes before the lanes. An empty list means that it is not counted.
@@ -77,6 +80,8 @@ public:
                     cable.counters.push_back({name, prefix_as<std::uint64_t>(list)});
                 }
             }
+            const auto mode = reply.get<std::uint32_t>(active);
+            return mode ? std::optional(fec_named(*mode)) : std::nullopt;
         });
     }
 
@@ -101,6 +106,9 @@ public:
     }
 
 private:
+    static constexpr std::uint8_t linkstate_get = 6;
+    static constexpr std::uint32_t with_statistics = 1U << 2U;
+
     [[nodiscard]] Message request(std::uint8_t command, std::uint32_t flags) const {
         constexpr Attr header{1};
         constexpr Attr header_name{2};
@@ -111,11 +119,10 @@ private:
     }
 
     // Some drivers refuse with EINVAL or ENETDOWN what they cannot tell without a link.
-    void ask_if_offered(Message message, const Session::ReplyHandler& decode) {
-        const int code = generic_.ask_each({&message, 1}, decode, Family::header_size).front();
-        if (code != 0 && code != EOPNOTSUPP && code != EINVAL && code != ENETDOWN) {
-            throw Error::system(code, "ethtool");
-        }
+    std::optional<std::string> ask(
+        Message message, const std::function<std::optional<std::string>(const Attributes&)>& decode) {
+        return generic_.ask_if_offered({EOPNOTSUPP, EINVAL, ENETDOWN}, std::move(message), decode,
+                                       Family::header_size);
     }
 
     Session& generic_;
@@ -129,7 +136,7 @@ Cable query_cable(Session& generic, const std::string& interface) {
     Cable cable{.interface = interface, .counters = query_driver_statistics(generic, interface)};
     if (const auto ethtool = Family::find(generic, "ethtool")) {
         CableReader reader(generic, *ethtool, interface);
-        reader.read_down_reason(cable);
+        cable.down_reason = reader.read_down_reason();
         reader.read_fec(cable);
         // mlx5 logs an error for each read of an empty cage, and an interface that is off does not tell.
         if (cable.down_reason != no_cable && is_switched_on(generic, interface)) {
@@ -137,6 +144,18 @@ Cable query_cable(Session& generic, const std::string& interface) {
         }
     }
     return cable;
+}
+
+// Before Linux 6.2 the count is only among the driver's statistics, which cost far more to read.
+std::optional<std::uint64_t> query_link_downs(Session& generic, const std::string& interface) {
+    const auto ethtool = Family::find(generic, "ethtool");
+    if (const auto count =
+            ethtool ? CableReader(generic, *ethtool, interface).read_link_downs() : std::nullopt) {
+        return count;
+    }
+    const Counters statistics = query_driver_statistics(generic, interface);
+    const auto count = value_of(statistics, "link_down_events_phy");
+    return count ? count : value_of(statistics, "link_down_events");
 }
 
 }  // namespace rdmafs::netlink

@@ -26,5 +26,9 @@ class Session;
 // `generic` is a session of generic netlink. It takes the lock that all network configuration needs.
 Cable query_cable(Session& generic, const std::string& interface);
 
+// How often the hardware itself has lost the link, which a driver's own pauses do not raise. Nothing if it
+// does not tell. It takes the lock on network configuration.
+std::optional<std::uint64_t> query_link_downs(Session& generic, const std::string& interface);
+
 }  // namespace netlink
 }  // namespace rdmafs

@@ -1,6 +1,7 @@
 #include "netlink/devices.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "netlink/posix/error.hpp"
 #include "netlink/session.hpp"
@@ -46,27 +47,30 @@ Device decode_device(const Attributes& reply) {
     return device;
 }
 
-bool by_index(const Device& left, const Device& right) {
-    return left.index < right.index;
-}
-
-std::vector<Device> dump_devices(Session& session) {
-    std::vector<Device> devices;
+std::map<DeviceIndex, Device> dump_devices(Session& session) {
+    std::map<DeviceIndex, Device> devices;
     auto dump = session.dump(Message(Command::get));
     while (const auto payload = dump.next()) {
-        devices.push_back(decode_device(Attributes(*payload)));
+        Device device = decode_device(Attributes(*payload));
+        devices.try_emplace(device.index, std::move(device));
     }
-    std::sort(devices.begin(), devices.end(), by_index);
-    const auto same = [](const Device& left, const Device& right) { return left.index == right.index; };
-    devices.erase(std::unique(devices.begin(), devices.end(), same), devices.end());
     return devices;
 }
 
-void each_summary_entry(Session& session, DeviceIndex device, const Session::ReplyHandler& visit) {
-    // With drivers' own QPs, as in the QP table.
-    session.ask(
-        Message(Command::res_get, device).put(Attr::driver_details, Switch::on),
-        [&](const Attributes& reply) { reply.each(Attr::res_summary, Attr::res_summary_entry, visit); });
+// With drivers' own QPs, as in the QP table.
+Counters summary_of(Session& session, DeviceIndex device, Attr figure) {
+    return session.ask(Message(Command::res_get, device).put(Attr::driver_details, Switch::on),
+                       [&](const Attributes& reply) {
+                           Counters counts;
+                           reply.each(
+                               Attr::res_summary, Attr::res_summary_entry, [&](const Attributes& entry) {
+                                   if (figure == Attr::res_summary_entry_curr || entry.has(figure)) {
+                                       counts.push_back({entry.required_text(Attr::res_summary_entry_name),
+                                                         entry.required<std::uint64_t>(figure)});
+                                   }
+                               });
+                           return counts;
+                       });
 }
 
 }  // namespace
@@ -75,33 +79,28 @@ void each_summary_entry(Session& session, DeviceIndex device, const Session::Rep
 // still has all of them, nothing was skipped.
 std::vector<Device> query_devices(Session& session) {
     constexpr int max_dumps = 64;
-    std::vector<Device> earlier = dump_devices(session);
+    auto earlier = dump_devices(session);
     for (int dumps = 1; dumps < max_dumps; ++dumps) {
-        std::vector<Device> later = dump_devices(session);
-        if (std::includes(later.begin(), later.end(), earlier.begin(), earlier.end(), by_index)) {
-            return later;
+        auto later = dump_devices(session);
+        if (std::ranges::all_of(earlier, [&](const auto& each) { return later.contains(each.first); })) {
+            return values_of(std::move(later));
         }
         earlier = std::move(later);
     }
     throw Error(EAGAIN, "devices are being removed faster than they can be listed");
 }
 
-std::string query_device_name(Session& session, DeviceIndex device) {
-    std::string name;
-    try {
-        session.ask(Message(Command::get, device),
-                    [&](const Attributes& reply) { name = reply.required_text(Attr::dev_name); });
-    } catch (const Error& error) {
-        throw error.code() == EINVAL ? Error::device_removed() : error;
-    }
-    return name;
+std::string query_device_name(Session& session, DeviceIndex device) try {
+    return session.ask(Message(Command::get, device),
+                       [](const Attributes& reply) { return reply.required_text(Attr::dev_name); });
+} catch (const Error& error) {
+    throw error.code() == EINVAL ? Error::device_removed() : error;
 }
 
 // Never by dump: a port that fails ends a dump as a success.
 Port query_port(Session& session, PortId port) {
-    Port result;
-    session.ask(Message(Command::port_get, port), [&](const Attributes& reply) {
-        result = {
+    return session.ask(Message(Command::port_get, port), [](const Attributes& reply) {
+        return Port{
             .state = reply.get<PortState>(Attr::port_state),
             .physical_state = reply.get<PhysicalState>(Attr::port_phys_state),
             .netdev = reply.text(Attr::ndev_name),
@@ -113,45 +112,25 @@ Port query_port(Session& session, PortId port) {
             .lid_mask_count = reply.get<std::uint8_t>(Attr::lmc),
         };
     });
-    return result;
 }
 
 Counters query_summary(Session& session, DeviceIndex device) {
-    Counters counts;
-    each_summary_entry(session, device, [&](const Attributes& entry) {
-        counts.push_back({entry.required_text(Attr::res_summary_entry_name),
-                          entry.required<std::uint64_t>(Attr::res_summary_entry_curr)});
-    });
-    return counts;
+    return summary_of(session, device, Attr::res_summary_entry_curr);
 }
 
 Counters query_maxima(Session& session, DeviceIndex device) {
-    Counters maxima;
-    each_summary_entry(session, device, [&](const Attributes& entry) {
-        if (const auto maximum = entry.get<std::uint64_t>(Attr::res_summary_entry_max)) {
-            maxima.push_back({entry.required_text(Attr::res_summary_entry_name), *maximum});
-        }
-    });
-    return maxima;
+    return summary_of(session, device, Attr::res_summary_entry_max);
 }
 
 SystemSettings query_system(Session& session) {
-    SystemSettings settings;
-    try {
-        session.ask(Message(Command::sys_get), [&](const Attributes& reply) {
-            settings = {
-                .netns_mode = reply.get<NetnsMode>(Attr::sys_netns_mode),
-                .copy_on_fork = reply.get<Switch>(Attr::sys_copy_on_fork),
-                .privileged_qkey_mode = reply.get<Switch>(Attr::sys_privileged_qkey_mode),
-                .monitor_mode = reply.get<Switch>(Attr::sys_monitor_mode),
-            };
-        });
-    } catch (const Error& error) {
-        if (error.code() != EINVAL) {
-            throw;
-        }
-    }
-    return settings;
+    return session.ask_if_offered({EINVAL}, Message(Command::sys_get), [](const Attributes& reply) {
+        return SystemSettings{
+            .netns_mode = reply.get<NetnsMode>(Attr::sys_netns_mode),
+            .copy_on_fork = reply.get<Switch>(Attr::sys_copy_on_fork),
+            .privileged_qkey_mode = reply.get<Switch>(Attr::sys_privileged_qkey_mode),
+            .monitor_mode = reply.get<Switch>(Attr::sys_monitor_mode),
+        };
+    });
 }
 
 }  // namespace rdmafs::netlink

@@ -21,7 +21,8 @@ std::vector<Reporter> query_reporters(Session& generic, const std::string& pci_a
     if (!devlink) {
         return all;
     }
-    try {
+    // The function may have no devlink, or the kernel no reporters.
+    tolerating({ENODEV, EOPNOTSUPP}, [&] {
         Session::Dump dump = generic.dump(
             devlink->request(health_reporter_get).put(bus_name, pci).put(device_name, pci_address));
         while (const auto payload = dump.next()) {
@@ -34,12 +35,7 @@ std::vector<Reporter> query_reporters(Session& generic, const std::string& pci_a
                                own.required<std::uint64_t>(error_count)});
             }
         }
-    } catch (const Error& error) {
-        // The function has no devlink, or the kernel no reporters.
-        if (error.code() != ENODEV && error.code() != EOPNOTSUPP) {
-            throw;
-        }
-    }
+    });
     return all;
 }
 

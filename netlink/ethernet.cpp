@@ -8,9 +8,6 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include <memory>
-
-#include "netlink/generic.hpp"
 #include "netlink/posix/error.hpp"
 #include "netlink/posix/unique_fd.hpp"
 #include "netlink/session.hpp"
@@ -20,24 +17,14 @@ namespace {
 
 std::optional<std::bitset<8>> query_lossless_priorities(Session& routing, const std::string& interface) {
     const dcbmsg header{.dcb_family = AF_UNSPEC, .cmd = DCB_CMD_IEEE_GET};
-    std::optional<std::bitset<8>> priorities;
-    const auto decode = [&](const Attributes& reply) {
+    const auto decode = [](const Attributes& reply) {
         const auto ieee = reply.bytes(Attr{DCB_ATTR_IEEE});
-        if (const auto pfc = ieee ? Attributes(*ieee).bytes(Attr{DCB_ATTR_IEEE_PFC}) : std::nullopt) {
-            priorities = prefix_as<ieee_pfc>(*pfc).pfc_en;
-        }
+        const auto pfc = ieee ? Attributes(*ieee).bytes(Attr{DCB_ATTR_IEEE_PFC}) : std::nullopt;
+        return pfc ? std::optional<std::bitset<8>>(prefix_as<ieee_pfc>(*pfc).pfc_en) : std::nullopt;
     };
-    try {
-        routing.ask(Message(RTM_GETDCB)
-                        .append(std::as_bytes(std::span(&header, 1)))
-                        .put(Attr{DCB_ATTR_IFNAME}, interface),
-                    decode, sizeof header);
-    } catch (const Error& error) {
-        if (error.code() != EOPNOTSUPP) {
-            throw;
-        }
-    }
-    return priorities;
+    return routing.ask_if_offered({EOPNOTSUPP},
+                                  Message(RTM_GETDCB).append(header).put(Attr{DCB_ATTR_IFNAME}, interface),
+                                  decode, sizeof header);
 }
 
 // mlx5 counts pauses only where they are on, and its answer to DCB costs 28 firmware commands. Without any
@@ -127,35 +114,6 @@ Counters query_statistics(const Ethtool& ethtool, std::uint32_t count) {
     return statistics;
 }
 
-// The numbers are those of linux/ethtool_netlink.h, which older headers lack.
-std::optional<std::uint64_t> query_standard_link_downs(Session& generic, const std::string& interface) {
-    constexpr std::uint8_t linkstate_get = 6;
-    constexpr Attr header{1};
-    constexpr Attr header_name{2};
-    constexpr Attr header_flags{3};
-    constexpr Attr down_count{7};
-    constexpr std::uint32_t with_statistics = 1U << 2U;
-    const auto ethtool = Family::find(generic, "ethtool");
-    std::optional<std::uint64_t> count;
-    if (!ethtool) {
-        return count;
-    }
-    Message request = ethtool->request(linkstate_get);
-    request.nest(header, [&] { request.put(header_name, interface).put(header_flags, with_statistics); });
-    try {
-        generic.ask(
-            std::move(request),
-            [&](const Attributes& reply) { count = reply.get<std::uint32_t>(down_count); },
-            Family::header_size);
-    } catch (const Error& error) {
-        // Before Linux 6.2, this request takes no flag for statistics.
-        if (error.code() != EOPNOTSUPP && error.code() != EINVAL) {
-            throw;
-        }
-    }
-    return count;
-}
-
 }  // namespace
 
 EthernetState query_ethernet(Session& routing, const std::string& interface) {
@@ -183,16 +141,6 @@ Counters query_driver_statistics(const Session& observer, const std::string& int
 
 bool is_switched_on(const Session& observer, const std::string& interface) {
     return Ethtool(interface, observer).is_switched_on();
-}
-
-// Before Linux 6.2 the count is only among the driver's statistics, which cost far more to read.
-std::optional<std::uint64_t> query_link_downs(Session& generic, const std::string& interface) {
-    if (const auto count = query_standard_link_downs(generic, interface)) {
-        return count;
-    }
-    const Counters statistics = query_driver_statistics(generic, interface);
-    const auto count = value_of(statistics, "link_down_events_phy");
-    return count ? count : value_of(statistics, "link_down_events");
 }
 
 }  // namespace rdmafs::netlink

@@ -36,9 +36,5 @@ Counters query_driver_statistics(const Session& observer, const std::string& int
 
 bool is_switched_on(const Session& observer, const std::string& interface);
 
-// How often the hardware itself has lost the link, which a driver's own pauses do not raise. Nothing if it
-// does not tell. It takes the same lock. `generic` is a session of generic netlink.
-std::optional<std::uint64_t> query_link_downs(Session& generic, const std::string& interface);
-
 }  // namespace netlink
 }  // namespace rdmafs

@@ -1,6 +1,6 @@
 #include "netlink/frmr_pools.hpp"
 
-#include <algorithm>
+#include <map>
 
 #include "netlink/session.hpp"
 
@@ -27,17 +27,15 @@ FrmrPool decode_pool(const Attributes& row) {
 // The dump resumes by position. A pool lasts as long as its device, so none is skipped, and no census
 // is needed; but a new one makes the dump repeat a row.
 std::vector<FrmrPool> query_frmr_pools(Session& session, DeviceIndex device) {
-    std::vector<FrmrPool> pools;
+    std::map<FrmrPool::Key, FrmrPool> pools;
     auto dump = session.dump(Message(Command::frmr_pools_get, device).put(Attr::driver_details, Switch::on));
     while (const auto payload = dump.next()) {
-        Attributes(*payload).each(Attr::frmr_pools, Attr::frmr_pool_entry,
-                                  [&](const Attributes& row) { pools.push_back(decode_pool(row)); });
+        Attributes(*payload).each(Attr::frmr_pools, Attr::frmr_pool_entry, [&](const Attributes& row) {
+            const FrmrPool pool = decode_pool(row);
+            pools.emplace(pool.key, pool);
+        });
     }
-    std::sort(pools.begin(), pools.end(),
-              [](const FrmrPool& left, const FrmrPool& right) { return left.key < right.key; });
-    const auto same = [](const FrmrPool& left, const FrmrPool& right) { return left.key == right.key; };
-    pools.erase(std::unique(pools.begin(), pools.end(), same), pools.end());
-    return pools;
+    return values_of(std::move(pools));
 }
 
 }  // namespace rdmafs::netlink

@@ -29,12 +29,6 @@ void dump_into(Interfaces& interfaces, Session& routing, const Message& request,
     }
 }
 
-template <class Header>
-Message routing_request(std::uint16_t type) {
-    const Header everything{};
-    return Message(type).append(std::as_bytes(std::span(&everything, 1)));
-}
-
 void add_link(Interfaces& interfaces, const ifinfomsg& link, const Attributes& attributes) {
     const InterfaceIndex index{static_cast<std::uint32_t>(link.ifi_index)};
     Interface& interface = interfaces[index] = {index, attributes.required_text(Attr{IFLA_IFNAME})};
@@ -75,17 +69,12 @@ void add_address(Interfaces& interfaces, const ifaddrmsg& header, const Attribut
 std::vector<Interface> query_interfaces(Session& routing) {
     Interfaces by_index;
     dump_into(by_index, routing,
-              routing_request<ifinfomsg>(RTM_GETLINK)
+              Message(RTM_GETLINK)
+                  .append(ifinfomsg{})
                   .put(Attr{IFLA_EXT_MASK}, std::uint32_t{RTEXT_FILTER_SKIP_STATS}),
               add_link);
-    dump_into(by_index, routing, routing_request<ifaddrmsg>(RTM_GETADDR), add_address);
-
-    std::vector<Interface> interfaces;
-    interfaces.reserve(by_index.size());
-    for (auto& [index, interface] : by_index) {
-        interfaces.push_back(std::move(interface));
-    }
-    return interfaces;
+    dump_into(by_index, routing, Message(RTM_GETADDR).append(ifaddrmsg{}), add_address);
+    return values_of(std::move(by_index));
 }
 
 }  // namespace rdmafs::netlink

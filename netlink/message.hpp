@@ -35,6 +35,7 @@ public:
 
     // Adds bytes that are no attribute, such as the fixed header of an rtnetlink request.
     Message& append(Bytes bytes);
+    Message& append(const auto& header) { return append(std::as_bytes(std::span(&header, 1)).subspan(0)); }
     void truncate(std::size_t size);
     Message& stamp(std::uint16_t flags, std::uint32_t sequence);
 

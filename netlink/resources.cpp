@@ -83,14 +83,12 @@ Counters netlink::decode_counters(const Attributes& row) {
     return counters;
 }
 
-// QP numbers come from the hardware, in any order, so QPs are not `counted_as` anything.
 const netlink::TableKind Qp::kind{.name = "qp",
                                   .served_if = &Features::qps,
                                   .command = Command::res_qp_get,
                                   .table = Attr::res_qp,
                                   .entry = Attr::res_qp_entry,
                                   .id = Attr::res_lqpn,
-                                  .counted_as = "qp",
                                   .asked_by_port = true,
                                   .in_firmware = true};
 
@@ -117,7 +115,6 @@ const netlink::TableKind CmId::kind{.name = "cm_id",
                                     .table = Attr::res_cm_id,
                                     .entry = Attr::res_cm_id_entry,
                                     .id = Attr::res_cm_idn,
-                                    .counted_as = "cm_id",
                                     .asked_by_port = true};
 
 CmId CmId::decode(const Attributes& row) {
@@ -138,8 +135,7 @@ const netlink::TableKind Cq::kind{.name = "cq",
                                   .command = Command::res_cq_get,
                                   .table = Attr::res_cq,
                                   .entry = Attr::res_cq_entry,
-                                  .id = Attr::res_cqn,
-                                  .counted_as = "cq"};
+                                  .id = Attr::res_cqn};
 
 Cq Cq::decode(const Attributes& row) {
     return {
@@ -157,8 +153,7 @@ const netlink::TableKind Mr::kind{.name = "mr",
                                   .command = Command::res_mr_get,
                                   .table = Attr::res_mr,
                                   .entry = Attr::res_mr_entry,
-                                  .id = Attr::res_mrn,
-                                  .counted_as = "mr"};
+                                  .id = Attr::res_mrn};
 
 Mr Mr::decode(const Attributes& row) {
     return {decode_tracked<Mr>(row), row.get<std::uint64_t>(Attr::res_mrlen),
@@ -184,8 +179,7 @@ const netlink::TableKind Pd::kind{.name = "pd",
                                   .command = Command::res_pd_get,
                                   .table = Attr::res_pd,
                                   .entry = Attr::res_pd_entry,
-                                  .id = Attr::res_pdn,
-                                  .counted_as = "pd"};
+                                  .id = Attr::res_pdn};
 
 Pd Pd::decode(const Attributes& row) {
     return {decode_tracked<Pd>(row), row.get<std::uint64_t>(Attr::res_usecnt),
@@ -198,7 +192,6 @@ const netlink::TableKind Srq::kind{.name = "srq",
                                    .table = Attr::res_srq,
                                    .entry = Attr::res_srq_entry,
                                    .id = Attr::res_srqn,
-                                   .counted_as = "srq",
                                    .unbounded_rows = true};
 
 Srq Srq::decode(const Attributes& row) {
@@ -213,8 +206,7 @@ const netlink::TableKind Context::kind{.name = "ctx",
                                        .command = Command::res_ctx_get,
                                        .table = Attr::res_ctx,
                                        .entry = Attr::res_ctx_entry,
-                                       .id = Attr::res_ctxn,
-                                       .counted_as = "ctx"};
+                                       .id = Attr::res_ctxn};
 
 Context Context::decode(const Attributes& row) {
     return {decode_tracked<Context>(row)};
@@ -227,6 +219,7 @@ const netlink::TableKind QpCounter::kind{.name = "qp_counters",
                                          .entry = Attr::stat_counter_entry,
                                          .id = Attr::stat_counter_id,
                                          .statistics_of = Attr::res_qp,
+                                         .counted_as = {},
                                          .asked_by_port = true,
                                          .unbounded_rows = true};
 

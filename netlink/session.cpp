@@ -122,12 +122,6 @@ void Session::close() {
     idle_.reset();
 }
 
-void Session::ask(Message request, const ReplyHandler& handle, std::size_t header_size) {
-    if (const int code = ask_each({&request, 1}, handle, header_size).front(); code != 0) {
-        throw Error(code, std::generic_category().message(code));
-    }
-}
-
 int Session::errno_for(Message request) {
     return ask_each({&request, 1}, [](const Attributes&) {}).front();
 }

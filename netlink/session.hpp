@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "netlink/message.hpp"
+#include "netlink/posix/error.hpp"
 #include "netlink/transport.hpp"
 
 namespace rdmafs::netlink {
@@ -62,9 +63,26 @@ public:
     Session& operator=(const Session&) = delete;
     ~Session();
 
-    // A getter with one reply. A refusal throws its errno. In rtnetlink, a header comes before the
-    // attributes.
-    void ask(Message request, const ReplyHandler& handle, std::size_t header_size = 0);
+    // A getter with one reply, of which it returns what `decode` makes. A refusal throws its errno. In
+    // rtnetlink and generic netlink, a header comes before the attributes.
+    template <class Decode>
+    auto ask(Message request, const Decode& decode, std::size_t header_size = 0) {
+        std::invoke_result_t<Decode, const Attributes&> answer{};
+        const auto keep = [&](const Attributes& reply) { answer = decode(reply); };
+        if (const int code = ask_each({&request, 1}, keep, header_size).front(); code != 0) {
+            throw Error(code, std::generic_category().message(code));
+        }
+        return answer;
+    }
+
+    // The same, but an empty answer if it is refused with one of these errnos.
+    template <class Decode>
+    auto ask_if_offered(std::initializer_list<int> refusals, Message request, const Decode& decode,
+                        std::size_t header_size = 0) {
+        std::invoke_result_t<Decode, const Attributes&> answer{};
+        tolerating(refusals, [&] { answer = ask(std::move(request), decode, header_size); });
+        return answer;
+    }
 
     // A getter's errno alone, or 0.
     int errno_for(Message request);

@@ -10,39 +10,34 @@ Message qp_statistics_request(Command command, PortId port) {
 }
 
 Counters query_port_counters(Session& session, PortId port) {
-    Counters counters;
-    session.ask(Message(Command::stat_get, port),
-                [&](const Attributes& reply) { counters = decode_counters(reply); });
-    return counters;
+    return session.ask(Message(Command::stat_get, port), decode_counters);
 }
 
 std::vector<CounterSlot> query_counter_slots(Session& session, PortId port) {
-    std::vector<CounterSlot> slots;
-    try {
-        session.ask(Message(Command::stat_get_status, port), [&](const Attributes& reply) {
-            reply.each(Attr::stat_hwcounters, Attr::stat_hwcounter_entry, [&](const Attributes& entry) {
-                slots.push_back({entry.required_text(Attr::stat_hwcounter_entry_name),
-                                 entry.required<std::uint32_t>(Attr::stat_hwcounter_index),
-                                 entry.get<Switch>(Attr::stat_hwcounter_dynamic)});
-            });
+    const auto decode = [](const Attributes& reply) {
+        std::vector<CounterSlot> slots;
+        reply.each(Attr::stat_hwcounters, Attr::stat_hwcounter_entry, [&](const Attributes& entry) {
+            slots.push_back({entry.required_text(Attr::stat_hwcounter_entry_name),
+                             entry.required<std::uint32_t>(Attr::stat_hwcounter_index),
+                             entry.get<Switch>(Attr::stat_hwcounter_dynamic)});
         });
-    } catch (const Error& error) {
-        if (error.code() != EINVAL && error.code() != EMSGSIZE) {
-            throw;
-        }
+        return std::optional(slots);
+    };
+    const auto slots =
+        session.ask_if_offered({EINVAL, EMSGSIZE}, Message(Command::stat_get_status, port), decode);
+    if (!slots) {
         query_device_name(session, port.device);  // EINVAL may also mean that it has gone
     }
-    return slots;
+    return slots.value_or(std::vector<CounterSlot>());
 }
 
 CounterMode query_counter_mode(Session& session, PortId port) {
-    CounterMode mode;
-    session.ask(qp_statistics_request(Command::stat_get, port).put(Attr::stat_mode, BindingMode::none),
-                [&](const Attributes& reply) {
-                    mode = {reply.required<BindingMode>(Attr::stat_mode),
-                            reply.get<AutoMask>(Attr::stat_auto_mode_mask).value_or(AutoMask::off)};
-                });
-    return mode;
+    return session.ask(qp_statistics_request(Command::stat_get, port).put(Attr::stat_mode, BindingMode::none),
+                       [](const Attributes& reply) {
+                           return CounterMode{
+                               reply.required<BindingMode>(Attr::stat_mode),
+                               reply.get<AutoMask>(Attr::stat_auto_mode_mask).value_or(AutoMask::off)};
+                       });
 }
 
 std::size_t sample_qp_counters(Session& session, PortId port) {

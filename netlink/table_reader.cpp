@@ -93,13 +93,9 @@ std::vector<TableReader::Id> TableReader::ask_by_id(std::vector<Id> ids, const S
 std::vector<TableReader::Id> TableReader::ask_on_port(const std::vector<Id>& ids,
                                                       std::optional<PortNumber> port,
                                                       const Session::ReplyHandler& visit) {
-    std::vector<Message> requests;
-    requests.reserve(ids.size());
-    for (const Id id : ids) {
-        requests.emplace_back(request())
-            .put(Attr::port_index, port)
-            .put(kind_.id, static_cast<std::uint32_t>(id));
-    }
+    std::vector<Message> requests = list_of(ids, [&](Id id) -> Message {
+        return std::move(request().put(Attr::port_index, port).put(kind_.id, static_cast<std::uint32_t>(id)));
+    });
     const std::vector<int> codes = session_.ask_each(requests, visit);
     std::vector<Id> unseen;
     for (std::size_t i = 0; i < ids.size(); ++i) {

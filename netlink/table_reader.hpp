@@ -17,11 +17,11 @@ struct TableKind {
     Attr table;
     Attr entry;
     Attr id;
-    std::optional<Attr> statistics_of;  // for the tables behind Command::stat_get
-    std::string_view counted_as;        // the name under which the summary counts these objects, if it does
-    bool asked_by_port = false;         // a query by id must name the object's port
-    bool unbounded_rows = false;        // a row lists other objects, so it can have any size
-    bool in_firmware = false;           // a row may cost a command, and ids are not handed out in order
+    std::optional<Attr> statistics_of;   // for the tables behind Command::stat_get
+    std::string_view counted_as = name;  // in the summary, if that counts these objects
+    bool asked_by_port = false;          // a query by id must name the object's port
+    bool unbounded_rows = false;         // a row lists other objects, so it can have any size
+    bool in_firmware = false;            // a row may cost a command, and ids are not handed out in order
 };
 
 struct TableScope {

@@ -6,8 +6,9 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 #include <vector>
+
+#include "netlink/lists.hpp"
 
 // Identifiers and enumerations, each as wide as on the wire. The enumerations are open: a newer
 // kernel may send any value, so only those that the code uses are named.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <span>
 
 #include "formatters/owners.hpp"
 #include "netlink/devices.hpp"

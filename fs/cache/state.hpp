@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "fs/cache/fair_queue.hpp"
 #include "fs/cache/query.hpp"

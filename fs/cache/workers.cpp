@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 
-#include <ctime>
 #include <future>
 #include <utility>
 
@@ -28,12 +27,6 @@ std::optional<Error> give_up_descriptors(const std::vector<int>& descriptors) {
         dup3(placeholder.get(), fd, O_CLOEXEC);
     }
     return std::nullopt;
-}
-
-Duration processor_time() {
-    timespec used{};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
 }
 
 }  // namespace
@@ -117,11 +110,11 @@ std::size_t Workers::threads_wanted(std::unique_lock<std::mutex>& lock) {
         return 1;
     }
     const std::uint64_t started = tasks_started_;
-    const Duration used = processor_time();
+    const Duration used = processor_time_of(0);
     lock.unlock();
     std::this_thread::sleep_for(patience);  // where each new task cannot wake it
     lock.lock();
-    if (processor_time() - used < patience / 2) {
+    if (processor_time_of(0) - used < patience / 2) {
         return working_.size();
     }
     return tasks_started_ == started ? 1 : 0;

@@ -10,7 +10,7 @@
 #include "fs/collect/uplinks.hpp"
 #include "fs/model/devices.hpp"
 #include "fs/model/inventory.hpp"
-#include "fs/model/topology.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs {
 namespace {

@@ -6,8 +6,8 @@
 #include "fs/collect/pci.hpp"
 #include "fs/collect/processes.hpp"
 #include "fs/model/devices.hpp"
-#include "fs/model/ethernet.hpp"
 #include "fs/model/inventory.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs {
 namespace {
@@ -81,10 +81,7 @@ void Gathering::take_devices(const std::vector<Device>& devices) {
     const auto only = sample_->need.device;
     const auto chosen =
         only ? std::span(std::ranges::equal_range(devices, *only, {}, &Device::index)) : devices;
-    sample_->devices.reserve(chosen.size());
-    for (const Device& device : chosen) {
-        sample_->devices.push_back({device});
-    }
+    sample_->devices = list_of(chosen, [](const Device& device) { return DeviceSample{device}; });
     if (only && chosen.empty()) {
         sample_->unlisted = std::make_shared<const Error>(Error::device_removed());
     }

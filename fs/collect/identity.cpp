@@ -76,10 +76,8 @@ void add_parent(HostAccess& host, const std::string& parent, Identity& identity)
         identity.role = Role::vf;
         identity.physical_function = linked_address(host, function, *physical);
     }
-    constexpr std::uint64_t infiniband = 0x020700;
-    identity.may_manage_switches = identity.role == Role::pf &&
-                                   host.sysfs().try_number(function + "/class") == infiniband &&
-                                   host.sysfs().try_number(function + "/vendor") == mellanox;
+    identity.may_manage_switches =
+        identity.role == Role::pf && pci::may_manage_switches(host.sysfs(), function);
     if (last_component(parent).find(".sf.") != std::string_view::npos ||
         identity.bound_driver.value_or("").ends_with(".sf") ||
         (function == parent ? find_file(files, "sfnum") != nullptr

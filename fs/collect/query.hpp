@@ -1,7 +1,6 @@
 #pragma once
 
 #include <compare>
-#include <optional>
 #include <string>
 
 #include "fs/cache/query.hpp"

@@ -42,4 +42,7 @@ std::span<const Driver> catalogue();
 const Driver& generic_driver();
 const NameMap<Meaning>& pma_counters();
 
+// What the words in its name say of a counter that no driver lists.
+Meaning guess_meaning(std::string_view name);
+
 }  // namespace rdmafs::drivers

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "fs/drivers/catalogue.hpp"
-#include "fs/drivers/guess.hpp"
 
 namespace rdmafs::drivers {
 namespace {

@@ -1,11 +1,10 @@
-#include "fs/drivers/guess.hpp"
-
 #include <cctype>
 #include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "fs/drivers/catalogue.hpp"
 #include "fs/drivers/name_map.hpp"
 
 namespace rdmafs::drivers {

@@ -1,17 +1,11 @@
 #include "fs/drivers/name_map.hpp"
 
-#include <cstddef>
+#include "formatters/parse.hpp"
 
 namespace rdmafs::drivers {
 
 std::vector<std::string_view> names_in(std::string_view list) {
-    std::vector<std::string_view> names;
-    for (std::size_t start = 0; start < list.size();) {
-        const std::size_t end = std::min(list.find(' ', start), list.size());
-        names.push_back(list.substr(start, end - start));
-        start = end + 1;
-    }
-    return names;
+    return list.empty() ? std::vector<std::string_view>() : text::split(list, ' ');
 }
 
 // fnmatch(3) would need a copy of each name, to end it with a NUL.

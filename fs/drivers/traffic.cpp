@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <vector>
 
 #include "fs/drivers/catalogue.hpp"
 #include "fs/drivers/drivers.hpp"

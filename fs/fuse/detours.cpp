@@ -56,14 +56,13 @@ std::optional<Snapshot> Detours::end(NodeId id, const Caller& opener, TimePoint 
 }
 
 void Detours::expire(TimePoint now) {
-    for (auto entry = detours_.begin(); entry != detours_.end();) {
-        if (now - entry->second.begun < longest_detour) {
-            ++entry;
-        } else {
-            files_.close(entry->second.reservation->handle);
-            entry = detours_.erase(entry);
+    std::erase_if(detours_, [&](const auto& entry) {
+        const bool has_expired = now - entry.second.begun >= longest_detour;
+        if (has_expired) {
+            files_.close(entry.second.reservation->handle);
         }
-    }
+        return has_expired;
+    });
 }
 
 }  // namespace rdmafs::fuse

@@ -6,14 +6,8 @@ namespace rdmafs::fuse {
 namespace {
 
 LeftOpen::Contents contents_of(const Snapshot& snapshot) {
-    if (snapshot.text) {
-        return {.text = *snapshot.text};
-    }
-    LeftOpen::Contents listing;
-    for (const tree::Node& child : *snapshot.children) {
-        listing.names.push_back(child.name);
-    }
-    return listing;
+    return snapshot.text ? LeftOpen::Contents{*snapshot.text}
+                         : LeftOpen::Contents{.names = list_of(*snapshot.children, &tree::Node::name)};
 }
 
 // The children have only their names, so the kernel looks each one up when it is used.
@@ -21,11 +15,7 @@ Snapshot snapshot_of(const LeftOpen::Contents& contents) {
     if (contents.text) {
         return {shared(*contents.text)};
     }
-    std::vector<tree::Node> children;
-    children.reserve(contents.names.size());
-    for (const std::string& name : contents.names) {
-        children.push_back({.name = name});
-    }
+    auto children = list_of(contents.names, [](const std::string& name) { return tree::Node{name}; });
     return {.children = std::make_shared<const std::vector<tree::Node>>(std::move(children))};
 }
 
@@ -57,8 +47,7 @@ LeftOpen Filesystem::left_open() const {
 }
 
 void Filesystem::inherit(const LeftOpen& left) {
-    std::vector<Snapshot> snapshots;
-    std::ranges::transform(left.contents, std::back_inserter(snapshots), snapshot_of);
+    const std::vector<Snapshot> snapshots = list_of(left.contents, snapshot_of);
     for (const LeftOpen::File& old : left.files) {
         const NodeId node{old.node};
         // A file that no longer fits its tenant's share is lost, as in a crash, and the refusal is logged.

@@ -4,7 +4,6 @@
 #include <sys/epoll.h>
 
 #include <array>
-#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <span>
@@ -122,11 +121,7 @@ private:
                               filesystem_.calls().next_interrupt(), filesystem_.calls().slices.next_due()}) {
             next = sooner(next, due);
         }
-        if (!next) {
-            return -1;
-        }
-        const auto wait = std::chrono::ceil<std::chrono::milliseconds>(*next - engine_.environment.now());
-        return static_cast<int>(std::clamp<std::int64_t>(wait.count(), 0, INT_MAX));
+        return milliseconds_until(next, engine_.environment.now());
     }
 
     bool turn(int poller) {

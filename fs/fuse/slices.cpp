@@ -1,7 +1,6 @@
 #include "fs/fuse/slices.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <thread>
 
 namespace rdmafs::fuse {
@@ -35,7 +34,7 @@ Due Slices::next_due() const {
     if (put_off_.empty()) {
         return std::nullopt;
     }
-    return turns_.size() < most_turns_ ? TimePoint() : std::ranges::min(turns_ | std::views::values);
+    return turns_.size() < most_turns_ ? TimePoint() : std::ranges::min(values_of(turns_));
 }
 
 void Slices::send_if_due(TimePoint now) {

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
-#include "formatters/report_tables.hpp"
+#include "formatters/reports.hpp"
 #include "netlink/posix/clock.hpp"
 
 namespace rdmafs {

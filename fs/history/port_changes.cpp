@@ -3,8 +3,8 @@
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
 #include "fs/history/changes.hpp"
-#include "fs/model/counters.hpp"
 #include "fs/model/health/counter_rules.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::changes {
 namespace {

@@ -6,7 +6,6 @@ add_library(rdmafs-host STATIC
   pci_config.cpp
   pci_tree.cpp
   procfs.cpp
-  demo/cables.cpp
   demo/demo.cpp
   demo/demo_host.cpp
   demo/model.cpp

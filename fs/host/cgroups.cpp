@@ -2,7 +2,6 @@
 
 #include <pwd.h>
 
-#include <algorithm>
 #include <array>
 
 #include "formatters/parse.hpp"

@@ -9,6 +9,7 @@
 #include <climits>
 #include <memory>
 
+#include "netlink/lists.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -90,6 +91,11 @@ std::string read_to_end(const UniqueFd& file, const std::string& path, std::size
         buffer.resize(std::clamp(4 * bytes.size(), first_piece, largest_piece));
     }
     return bytes;
+}
+
+std::vector<int> open_descriptors() {
+    return list_of(DirectoryTree("/proc").list("self/fd").value(),
+                   [](const FileInfo& file) { return std::stoi(file.name); });
 }
 
 DirectoryTree::DirectoryTree(const std::string& root, std::string pinned)

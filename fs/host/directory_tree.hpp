@@ -12,6 +12,7 @@ std::optional<std::string> read_link(int directory, const std::string& path);
 // Takes the result of open_at(), with its errno, and answers as FileTree::list(). `path` is for errors.
 std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::string& path);
 std::string read_to_end(const UniqueFd& file, const std::string& path, std::size_t most = SIZE_MAX);
+std::vector<int> open_descriptors();
 
 // The kernel's sysfs or procfs, or a mount of rdmafs. The root is opened at once, and links are followed by
 // their text, so that whatever is mounted there later, rdmafs itself included, is never read.

@@ -222,16 +222,17 @@ WayToRoot read_way_to_root(const FileTree& sysfs, const std::string& directory) 
     return way;
 }
 
+bool may_manage_switches(const FileTree& sysfs, const std::string& function) {
+    constexpr std::uint64_t infiniband = 0x020700;
+    return sysfs.try_number(function + "/class") == infiniband &&
+           sysfs.try_number(function + "/vendor") == mellanox;
+}
+
 std::optional<ProductData> read_product_data(const FileTree& sysfs, const std::string& directory) {
-    try {
-        const std::string data = sysfs.read(directory + "/vpd");
-        if (!data.empty()) {
-            return ProductData{data.find("SW_MNG") != std::string::npos, keyword_in(data, "SN")};
-        }
-    } catch (const Error&) {
-        return std::nullopt;
-    }
-    return std::nullopt;
+    const std::string data = sysfs.try_read(directory + "/vpd").value_or("");
+    return data.empty()
+               ? std::nullopt
+               : std::optional(ProductData{data.find("SW_MNG") != std::string::npos, keyword_in(data, "SN")});
 }
 
 }  // namespace rdmafs::pci

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "formatters/rows/pci.hpp"
 #include "formatters/rows/topology.hpp"
 #include "fs/host/file_tree.hpp"
@@ -24,6 +22,9 @@ struct WayToRoot {
 };
 
 WayToRoot read_way_to_root(const FileTree& sysfs, const std::string& directory);
+
+// Whether its product data are worth reading, for the mark of a card that manages NVSwitches.
+bool may_manage_switches(const FileTree& sysfs, const std::string& function);
 
 // Nothing if it cannot be read, as by anyone but root. It asks the card, four bytes at a time.
 std::optional<ProductData> read_product_data(const FileTree& sysfs, const std::string& directory);

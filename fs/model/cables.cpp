@@ -1,8 +1,8 @@
 #include "fs/model/cables.hpp"
 
 #include "fs/drivers/physical.hpp"
-#include "fs/model/counters.hpp"
 #include "fs/model/devices.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {

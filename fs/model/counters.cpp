@@ -1,8 +1,7 @@
-#include "fs/model/counters.hpp"
-
 #include <cmath>
 
 #include "fs/model/devices.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {

@@ -27,10 +27,7 @@ const drivers::Driver& driver_of(const DeviceSample& device) {
 }
 
 const std::optional<std::string>& layer_of(const DeviceSample& device, PortNumber port) {
-    static const std::optional<std::string> unknown;
-    const auto& layers = device.identity.or_empty().layers;
-    const auto found = layers.find(port);
-    return found != layers.end() ? found->second : unknown;
+    return found_or_empty(device.identity.or_empty().layers, port);
 }
 
 Fabric fabric_of(const DeviceSample& device, PortNumber port) {

@@ -1,8 +1,7 @@
-#include "fs/model/ethernet.hpp"
-
 #include <bit>
 
 #include "fs/model/devices.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {
@@ -58,9 +57,8 @@ private:
 
 PhysicalInterface physical_interface(const std::string& name, const PortInterface& own,
                                      const Sample& sample) {
-    const auto asked = sample.ethernet.find(name);
-    PhysicalInterface found =
-        asked != sample.ethernet.end() && asked->second ? *asked->second : PhysicalInterface{name};
+    const auto& asked = found_or_empty(sample.ethernet, name);
+    PhysicalInterface found = asked ? *asked : PhysicalInterface{name};
     // This much is known even while the interface does not answer.
     if (const auto carrier = std::ranges::find(own.carriers, name, &Carrier::name);
         carrier != own.carriers.end()) {

@@ -16,13 +16,10 @@ Counters object_counts(const DeviceSample& device) {
 }
 
 std::vector<DeviceSummary> summaries(const Sample& sample) {
-    std::vector<DeviceSummary> rows;
-    rows.reserve(sample.devices.size());
-    for (const DeviceSample& device : sample.devices) {
+    return list_of(sample.devices, [&](const DeviceSample& device) {
         fail_unless(!sample.need.device, sample);
-        rows.push_back({&device.device, object_counts(device), &device.maxima.or_empty()});
-    }
-    return rows;
+        return DeviceSummary{&device.device, object_counts(device), &device.maxima.or_empty()};
+    });
 }
 
 text::NetdevFinder netdevs(const Sample& sample) {

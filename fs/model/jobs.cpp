@@ -1,4 +1,4 @@
-#include "fs/model/usage.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {
@@ -15,16 +15,11 @@ void add_process(JobUsage& job, const Process& process) {
 }
 
 void add_beyond_objects(JobUsage& job, const Sample& sample, const Past& past) {
-    if (const auto known = past.jobs.find(*job.cgroup);
-        known != past.jobs.end() && known->second.traffic.contains(job.device->index)) {
-        job.traffic = known->second.traffic.at(job.device->index);
-    }
-    if (const auto charges = sample.charges.find(*job.cgroup); charges != sample.charges.end()) {
-        for (const auto& [device, charge] : charges->second.or_empty()) {
-            if (device.name == job.device->name &&
-                device.index.value_or(job.device->index) == job.device->index) {
-                job.charge = charge;
-            }
+    job.traffic = found_or_empty(found_or_empty(past.jobs, *job.cgroup).traffic, job.device->index);
+    for (const auto& [device, charge] : found_or_empty(sample.charges, *job.cgroup).or_empty()) {
+        if (device.name == job.device->name &&
+            device.index.value_or(job.device->index) == job.device->index) {
+            job.charge = charge;
         }
     }
 }
@@ -54,15 +49,12 @@ std::vector<JobUsage> jobs(const Sample& sample, const Past& past) {
             add_process(job, *process);
         }
     }
-    std::vector<JobUsage> rows;
-    rows.reserve(usages.size());
     for (auto& [key, job] : usages) {
         if (job.cgroup) {
             add_beyond_objects(job, sample, past);
         }
-        rows.push_back(std::move(job));
     }
-    return rows;
+    return values_of(std::move(usages));
 }
 
 }  // namespace rdmafs::model

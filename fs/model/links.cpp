@@ -1,11 +1,10 @@
-#include "fs/model/links.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <climits>
 
 #include "fs/model/devices.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {

@@ -1,5 +1,5 @@
 #include "fs/model/devices.hpp"
-#include "fs/model/usage.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {
@@ -110,12 +110,7 @@ std::vector<Usage> processes(const Sample& sample) {
         });
     }
     fail_unless(any_read, sample);
-    std::vector<Usage> rows;
-    rows.reserve(usages.size());
-    for (const auto& [key, usage] : usages) {
-        rows.push_back(usage);
-    }
-    return rows;
+    return values_of(std::move(usages));
 }
 
 }  // namespace rdmafs::model

@@ -1,6 +1,5 @@
-#include "fs/model/topology.hpp"
-
 #include "formatters/paths.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::model {
 namespace {
@@ -49,8 +48,7 @@ const PciFunction* data_direct_of(const Sample& sample, const PciPlace& place) {
         return nullptr;
     }
     const auto serial_of = [&](const PciFunction& function) {
-        const auto data = sample.card_data.find(function.address());
-        return data != sample.card_data.end() ? data->second.or_empty().serial_number : std::nullopt;
+        return found_or_empty(sample.card_data, function.address()).or_empty().serial_number;
     };
     std::map<std::string, const PciFunction*> unpaired;
     std::set<std::string> cards;

@@ -22,14 +22,6 @@ inline constexpr Duration time_to_boot = std::chrono::minutes(2);
 template <class Value>
 using ByName = std::map<std::string, Value, std::less<>>;
 
-// What has not been seen has an empty past.
-template <class Map, class Key>
-const typename Map::mapped_type& found_or_empty(const Map& map, const Key& key) {
-    static const typename Map::mapped_type empty{};
-    const auto found = map.find(key);
-    return found != map.end() ? found->second : empty;
-}
-
 // Of an error counter.
 struct CounterPast {
     std::optional<std::uint64_t> value;

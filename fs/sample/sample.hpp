@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <tuple>
 
 #include "formatters/owners.hpp"

@@ -41,12 +41,7 @@ void Excerpt::erase(Kind kind, Tick up_to) {
 }
 
 std::vector<Record> Excerpt::records() const {
-    std::vector<Record> all;
-    all.reserve(records_.size());
-    for (const auto& [key, record] : records_) {
-        all.push_back(record);
-    }
-    return all;
+    return values_of(records_);
 }
 
 WallTime Excerpt::end() const {

@@ -1,9 +1,8 @@
 #include "fs/store/framing.hpp"
 
 #include "fs/model/cables.hpp"
-#include "fs/model/counters.hpp"
 #include "fs/model/health/counter_rules.hpp"
-#include "fs/model/usage.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::store {
 namespace {

@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
-#include "formatters/history_tables.hpp"
 #include "formatters/names.hpp"
 #include "formatters/paths.hpp"
-#include "formatters/report_tables.hpp"
-#include "formatters/usage_tables.hpp"
-#include "fs/model/counters.hpp"
+#include "formatters/reports.hpp"
 #include "fs/model/reports.hpp"
+#include "fs/model/rows.hpp"
 #include "fs/store/period.hpp"
 #include "fs/store/rises.hpp"
 
@@ -142,11 +140,8 @@ std::string boots_table(const Records& records, Format format) {
 }
 
 std::string jobs_table(const Records& records, Format format, const Sight& sight) {
-    std::vector<JobRun> runs;
-    for (SeenJob& job : jobs_in_sight(records, Calendar(records), sight)) {
-        runs.push_back(std::move(job.run));
-    }
-    return text::job_runs_table(format, runs);
+    return text::job_runs_table(format,
+                                list_of(jobs_in_sight(records, Calendar(records), sight), &SeenJob::run));
 }
 
 }  // namespace rdmafs::store

@@ -1,4 +1,4 @@
-#include "formatters/reason.hpp"
+#include "formatters/reports.hpp"
 #include "fs/model/health/acceptances.hpp"
 #include "fs/model/health/rules.hpp"
 #include "fs/store/period.hpp"

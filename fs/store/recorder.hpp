@@ -1,7 +1,5 @@
 #pragma once
 
-#include <future>
-
 #include "fs/cache/workers.hpp"
 #include "fs/history/history.hpp"
 #include "fs/store/database.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "fs/model/devices.hpp"
-#include "fs/model/usage.hpp"
+#include "fs/model/rows.hpp"
 #include "fs/store/framing.hpp"
 
 namespace rdmafs::store {

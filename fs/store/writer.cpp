@@ -1,7 +1,7 @@
 #include "fs/store/writer.hpp"
 
 #include "fs/model/health/rules.hpp"
-#include "fs/model/usage.hpp"
+#include "fs/model/rows.hpp"
 #include "fs/sample/encoding.hpp"
 #include "fs/store/frames.hpp"
 

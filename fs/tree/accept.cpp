@@ -1,5 +1,4 @@
 #include "fs/tree/layout.hpp"
-#include "fs/tree/rendering.hpp"
 
 namespace rdmafs::tree {
 namespace {

@@ -4,7 +4,6 @@
 #include "fs/tree/asking.hpp"
 #include "fs/tree/controls.hpp"
 #include "fs/tree/layout.hpp"
-#include "fs/tree/passthrough.hpp"
 
 // A port's counters/, hw_counters/ and optional_counters/. Listing them reads no counter.
 namespace rdmafs::tree {

@@ -3,8 +3,6 @@
 #include "fs/tree/asking.hpp"
 #include "fs/tree/controls.hpp"
 #include "fs/tree/layout.hpp"
-#include "fs/tree/passthrough.hpp"
-#include "fs/tree/rendering.hpp"
 
 // What comes before from_sysfs() replaces sysfs's file of that name; what comes after gives way to it.
 namespace rdmafs::tree {
@@ -15,11 +13,9 @@ const Port& port_at(Request& request, const Location& location) {
 }
 
 std::vector<Member> ports(Request& request, const Location& location) {
-    std::vector<Member> members;
-    for (const PortNumber number : ask::ports(request, device_at(request, location))) {
-        members.push_back({std::to_string(raw(number)), [number](Location& port) { port.port = number; }});
-    }
-    return members;
+    return list_of(ask::ports(request, device_at(request, location)), [](PortNumber number) {
+        return Member{std::to_string(raw(number)), [number](Location& port) { port.port = number; }};
+    });
 }
 
 bool has_ports(Request& request, const Location& location) {

@@ -1,4 +1,4 @@
-#include "formatters/report_tables.hpp"
+#include "formatters/reports.hpp"
 #include "fs/tree/layout.hpp"
 
 // The files that tell what has happened, and what could not be read.

@@ -120,11 +120,9 @@ Children fleeting(Children entry) {
 }
 
 Layout tables_of_period(text::Format format) {
-    Layout files;
-    for (const char* name : store::Period::tables) {
-        files.push_back(fleeting(named(file_name_of(name, format), table(text_of_period))));
-    }
-    return files;
+    return list_of(store::Period::tables, [=](const char* name) {
+        return fleeting(named(file_name_of(name, format), table(text_of_period)));
+    });
 }
 
 Declaration period_directory() {

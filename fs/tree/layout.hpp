@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fs/model/reports.hpp"
 #include "fs/tree/declare.hpp"
 
 // The parts of the tree, each declared in the file of its name. root.cpp puts them together.
@@ -37,5 +38,15 @@ Layout node_tables(text::Format format);
 // In a device's directory these show its rows alone.
 Layout resource_tables(text::Format format);
 Layout other_reports();
+
+// Whatever sysfs has at this place and below, with no list of known names.
+Children from_sysfs();
+
+// Where the links of a simulated or saved sysfs lead: all of it, in a hidden directory.
+Children sysfs_copy();
+
+// A report as a file. Its sample is gathered once for all its readers, and its text is made on a worker.
+// In a device's directory, or a port's, it shows the rows of that alone.
+Declaration rendered(const model::Report& report, text::Format format = text::Format::aligned);
 
 }  // namespace rdmafs::tree

@@ -1,10 +1,9 @@
-#include "fs/tree/passthrough.hpp"
-
 #include <algorithm>
 
 #include "formatters/escape.hpp"
 #include "fs/tree/asking.hpp"
 #include "fs/tree/controls.hpp"
+#include "fs/tree/layout.hpp"
 
 namespace rdmafs::tree {
 namespace {

@@ -8,12 +8,11 @@ namespace rdmafs::tree {
 namespace {
 
 std::vector<Member> counter_ids(Request& request, const Location& location) {
-    std::vector<Member> members;
-    for (const QpCounter& counter : ask::qp_counters(request, device_at(request, location), location.port)) {
-        members.push_back(
-            {std::to_string(raw(counter.id)), [id = counter.id](Location& inside) { inside.counter = id; }});
-    }
-    return members;
+    return list_of(ask::qp_counters(request, device_at(request, location), location.port),
+                   [](const QpCounter& counter) {
+                       return Member{std::to_string(raw(counter.id)),
+                                     [id = counter.id](Location& inside) { inside.counter = id; }};
+                   });
 }
 
 const QpCounter& counter_at(Request& request, const Location& location) {
@@ -59,11 +58,8 @@ Text qps(Request& request, const Location& location) {
 }
 
 std::vector<Member> counter_names(Request& request, const Location& location) {
-    std::vector<Member> members;
-    for (const Counter& counter : counter_at(request, location).counters) {
-        members.push_back({counter.name});
-    }
-    return members;
+    return list_of(counter_at(request, location).counters,
+                   [](const Counter& each) { return Member{each.name}; });
 }
 
 std::string counter_value(Request& request, const Location& location) {

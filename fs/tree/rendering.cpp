@@ -1,7 +1,6 @@
-#include "fs/tree/rendering.hpp"
-
 #include "fs/collect/gatherer.hpp"
 #include "fs/model/devices.hpp"
+#include "fs/tree/layout.hpp"
 
 namespace rdmafs::tree {
 namespace {

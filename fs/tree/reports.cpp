@@ -1,7 +1,6 @@
 #include "fs/tree/asking.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/paths.hpp"
-#include "fs/tree/rendering.hpp"
 
 // Where the reports stand in the tree.
 namespace rdmafs::tree {
@@ -25,11 +24,7 @@ Children report_file(const model::Report& report, Format format = Format::aligne
 }
 
 Layout files_for(std::span<const model::Report> reports, Format format) {
-    Layout files;
-    for (const model::Report& report : reports) {
-        files.push_back(report_file(report, format));
-    }
-    return files;
+    return list_of(reports, [=](const model::Report& report) { return report_file(report, format); });
 }
 
 }  // namespace

@@ -2,26 +2,19 @@
 #include "formatters/values.hpp"
 #include "fs/tree/asking.hpp"
 #include "fs/tree/layout.hpp"
-#include "fs/tree/passthrough.hpp"
 #include "fs/tree/paths.hpp"
 
 namespace rdmafs::tree {
 namespace {
 
 std::vector<Member> devices(Request& request, const Location& /*location*/) {
-    std::vector<Member> members;
-    for (const Device& device : ask::devices(request)) {
-        members.push_back({device.name, [index = device.index](Location& location) { location = {index}; }});
-    }
-    return members;
+    return list_of(ask::devices(request), [](const Device& device) {
+        return Member{device.name, [index = device.index](Location& location) { location = {index}; }};
+    });
 }
 
 std::vector<Member> device_names(Request& request, const Location& /*location*/) {
-    std::vector<Member> members;
-    for (const Device& device : ask::devices(request)) {
-        members.push_back({device.name});
-    }
-    return members;
+    return list_of(ask::devices(request), [](const Device& device) { return Member{device.name}; });
 }
 
 Declaration links_to_devices(const std::string& tree) {

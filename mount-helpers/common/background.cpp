@@ -4,23 +4,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <thread>
-#include <vector>
 
 #include "formatters/escape.hpp"
+#include "fs/host/directory_tree.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
-
-Pipe::Pipe() {
-    std::array<int, 2> ends{};
-    checked(pipe2(ends.data(), O_CLOEXEC), "creating a pipe");
-    read_end.reset(ends[0]);
-    write_end.reset(ends[1]);
-}
 
 void fill_standard_streams(int flags) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
@@ -33,13 +24,9 @@ void fill_standard_streams(int flags) {
 void leave_the_caller() {
     setsid();
     checked(chdir("/"), "changing to /");
-    std::vector<int> descriptors;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-        descriptors.push_back(std::stoi(entry.path().filename()));
-    }
     // All of our own are close-on-exec, and none that was inherited can be.
     const UniqueFd null(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "opening /dev/null"));
-    for (const int fd : descriptors) {
+    for (const int fd : open_descriptors()) {
         if (fd <= STDERR_FILENO) {
             dup2(null.get(), fd);
         } else if (fcntl(fd, F_GETFD) == 0) {

@@ -2,17 +2,8 @@
 
 #include <string_view>
 
-#include "netlink/posix/unique_fd.hpp"
-
 // What it takes to become a daemon.
 namespace rdmafs {
-
-struct Pipe {
-    Pipe();
-
-    UniqueFd read_end;
-    UniqueFd write_end;
-};
 
 // Opens /dev/null for any standard stream that is closed, so that no other file takes its number.
 void fill_standard_streams(int flags);

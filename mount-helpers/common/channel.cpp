@@ -1,8 +1,10 @@
 #include "mount-helpers/common/channel.hpp"
 
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include <array>
+#include <csignal>
 #include <cstring>
 #include <span>
 
@@ -50,6 +52,20 @@ struct Envelope {
 };
 
 }  // namespace
+
+pid_t in_child(const std::function<void()>& work) {
+    const pid_t pid = checked(fork(), "starting to read");
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        try {
+            work();
+        } catch (const std::exception&) {
+            _exit(EXIT_FAILURE);
+        }
+        _exit(EXIT_SUCCESS);
+    }
+    return pid;
+}
 
 void limit_waits(int socket, Duration patience) {
     const timeval limit{std::chrono::ceil<std::chrono::seconds>(patience).count(), 0};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,9 @@
 
 // Messages on a stream socket between two of our processes. Each call throws if the other has gone.
 namespace rdmafs::channel {
+
+// Forks a child that does this work and nothing else, and does not outlive this process.
+pid_t in_child(const std::function<void()>& work);
 
 // Makes the calls below throw if the other process stands still for so long.
 void limit_waits(int socket, Duration patience);

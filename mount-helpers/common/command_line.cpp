@@ -1,9 +1,6 @@
 #include "mount-helpers/common/command_line.hpp"
 
 #include <fmt/format.h>
-#include <getopt.h>
-
-#include <functional>
 
 #include "formatters/escape.hpp"
 #include "formatters/parse.hpp"
@@ -97,118 +94,44 @@ Open it anywhere with tar, or with rdmafs --saved=FILE MOUNTPOINT.
 See rdmafs-save(1) for what a capture reveals.
 )";
 
-// Flags that have no letter.
-constexpr int demo_flag = 256;
-constexpr int from_flag = 257;
-constexpr int saved_flag = 258;
-constexpr int no_owners_flag = 259;
-constexpr int since_flag = 261;
-constexpr int socket_flag = 270;
-constexpr int reload_flag = 271;
+using enum Flag::Value;
 
-struct Program {
-    std::string_view name;
-    std::string_view help;
-    const char* letters;  // for getopt: after "-" operands may be anywhere, after "+" they end the flags
-    bool takes_from = false;
-    bool takes_no_owners = false;
-    bool takes_socket = false;
-};
-
-constexpr Program rdmafs_program{
-    .name = "rdmafs", .help = rdmafs_help, .letters = "-:hVo:f", .takes_socket = true};
-constexpr Program mount_helper_program{"rdmafs", mount_helper_help, "-:hVo:fnrsvwN:t:"};
-constexpr Program run_program{"rdmafs-run", rdmafs_run_help, "+:hVo:", true};
-constexpr Program save_program{"rdmafs-save", rdmafs_save_help, "-:hVo:", true, true};
-
-// `word` is the argument that getopt has just left behind.
-UsageError bad_flag(bool lacks_value, std::string_view word) {
-    const bool takes_no_value =
-        optopt == 'h' || optopt == 'V' || optopt == no_owners_flag || optopt == reload_flag;
-    const std::string flag = optopt == 0 || optopt >= demo_flag || takes_no_value
-                                 ? std::string(word.substr(0, word.find('=')))
-                                 : std::string{'-', static_cast<char>(optopt)};
-    return UsageError{lacks_value      ? flag + " needs a value after it; see --help"
-                      : takes_no_value ? flag + " takes no value; leave it out"
-                                       : "unknown flag " + flag + "; see --help"};
-}
-
-// Acts on --help, --version, --demo and --saved, and passes the other flags to `take`. Returns the operands.
-Arguments scan(const Program& program, Arguments arguments, Invocation& invocation,
-               const std::function<void(int flag, const char* value)>& take) {
-    std::vector<option> long_flags{
-        {"help", no_argument, nullptr, 'h'},
-        {"version", no_argument, nullptr, 'V'},
-        {"demo", optional_argument, nullptr, demo_flag},
-        {"saved", required_argument, nullptr, saved_flag},
-    };
-    if (program.takes_from) {
-        long_flags.push_back({"from", required_argument, nullptr, from_flag});
-    }
-    if (program.takes_no_owners) {
-        long_flags.push_back({"no-owners", no_argument, nullptr, no_owners_flag});
-        long_flags.push_back({"since", required_argument, nullptr, since_flag});
-    }
-    if (program.takes_socket) {
-        long_flags.push_back({"socket", required_argument, nullptr, socket_flag});
-        long_flags.push_back({"reload", no_argument, nullptr, reload_flag});
-    }
-    long_flags.emplace_back();
-    arguments.emplace(arguments.begin(), program.name);
-    const std::vector<char*> words = as_argv(arguments);
-    const auto next = [&] {
-        // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far
-        return getopt_long(static_cast<int>(arguments.size()), words.data(), program.letters,
-                           long_flags.data(), nullptr);
-    };
-    constexpr int operand = 1;
-    Arguments operands;
-    optind = 0;  // starts afresh
-    for (int flag = next(); flag != -1; flag = next()) {
-        switch (flag) {
-            case operand: operands.emplace_back(optarg); break;
-            case ':':
-            case '?': throw bad_flag(flag == ':', arguments.at(static_cast<std::size_t>(optind - 1)));
-            case 'h': invocation.printout = program.help; break;
-            case 'V': invocation.printout = fmt::format("{} {}\n", program.name, RDMAFS_VERSION); break;
-            case demo_flag:
-                if (optarg != nullptr) {
-                    throw UsageError(fmt::format("--demo takes no value; for a saved tree, write --saved={}",
-                                                 *optarg != '\0' ? optarg : "PATH"));
-                }
-                invocation.options.demo = true;
-                break;
-            case saved_flag:
-                if (*optarg == '\0') {
-                    throw UsageError("--saved= names nothing; give a capture or a saved tree");
-                }
-                invocation.options.set_saved(optarg);
-                break;
-            default: take(flag, optarg);
+// With the flags that name a host. Returns the operands.
+Arguments scan(const Program& program, const Arguments& arguments, MountOptions& options,
+               std::vector<Flag> flags) {
+    const auto take_demo = [&](const char* value) {
+        if (value != nullptr) {
+            throw UsageError(fmt::format("--demo takes no value; for a saved tree, write --saved={}",
+                                         *value != '\0' ? value : "PATH"));
         }
-    }
-    operands.insert(operands.end(), arguments.begin() + optind, arguments.end());
-    return operands;
+        options.demo = true;
+    };
+    const auto take_saved = [&](const char* value) {
+        if (*value == '\0') {
+            throw UsageError("--saved= names nothing; give a capture or a saved tree");
+        }
+        options.set_saved(value);
+    };
+    flags.insert(flags.end(), {{"demo", optional, take_demo}, {"saved", required, take_saved}});
+    return parse_flags(program, arguments, std::move(flags));
 }
 
-// For a program that takes either a mount or the options to make its own. Returns the operands.
+// For a program that takes either a mount or the options to make its own.
 Arguments scan_for_tree(const Program& program, const Arguments& arguments, TreeInvocation& invocation,
-                        const std::function<void(int flag, const char* value)>& take_other = {}) {
+                        std::vector<Flag> flags = {}) {
     bool from = false;
-    Arguments operands = scan(program, arguments, invocation, [&](int flag, const char* value) {
-        if (flag == from_flag) {
-            if (from && invocation.mount_point != value) {
-                throw UsageError("--from is given for two mounts; give one at a time");
-            }
-            from = true;
-            invocation.mount_point = value;
-        } else if (flag == 'o') {
-            invocation.names_a_host = true;
-            invocation.options.parse(value);
-        } else {
-            take_other(flag, value);
+    const auto take_from = [&](const char* value) {
+        if (std::exchange(from, true) && invocation.mount_point != value) {
+            throw UsageError("--from is given for two mounts; give one at a time");
         }
-    });
+        invocation.mount_point = value;
+    };
+    const auto take_options = [&](const char* list) {
+        invocation.names_a_host = true;
+        invocation.options.parse(list);
+    };
+    flags.insert(flags.end(), {{"from", required, take_from}, {"o", required, take_options}});
+    Arguments operands = scan(program, arguments, invocation.options, std::move(flags));
     invocation.names_a_host |= invocation.options.demo || invocation.options.saved;
     if (from && (invocation.names_a_host || invocation.mount_point.empty())) {
         throw UsageError(
@@ -235,29 +158,20 @@ std::string period_since(std::string_view value) {
 
 }  // namespace
 
-std::vector<char*> as_argv(Arguments& arguments) {
-    std::vector<char*> words;
-    for (std::string& word : arguments) {
-        words.push_back(word.data());
-    }
-    words.push_back(nullptr);
-    return words;
-}
+const Program rdmafs_program{"rdmafs", rdmafs_help};
+const Program mount_helper_program{"mount.rdmafs", mount_helper_help, 1, 32};
+// As env(1) has them.
+const Program run_command_program{"rdmafs-run", rdmafs_run_help, 125, 125, true};
+const Program save_program{"rdmafs-save", rdmafs_save_help};
 
 Invocation parse_rdmafs(const Arguments& arguments) {
     Invocation invocation;
-    const Arguments operands = scan(rdmafs_program, arguments, invocation, [&](int flag, const char* value) {
-        if (flag == 'o') {
-            invocation.options.parse(value);
-        } else if (flag == socket_flag) {
-            invocation.socket = value;
-        } else {
-            (flag == reload_flag ? invocation.reload : invocation.foreground) = true;
-        }
-    });
-    if (invocation.printout) {
-        return invocation;
-    }
+    const Arguments operands =
+        scan(rdmafs_program, arguments, invocation.options,
+             {{"o", required, [&](const char* list) { invocation.options.parse(list); }},
+              {"socket", required, [&](const char* path) { invocation.socket = path; }},
+              switch_flag("reload", invocation.reload),
+              switch_flag("f", invocation.foreground)});
     if (invocation.socket ? invocation.socket->empty() : invocation.reload) {
         throw UsageError(
             "no socket is named; a mount is reloaded through the --socket=PATH that it was made with");
@@ -277,26 +191,23 @@ Invocation parse_rdmafs(const Arguments& arguments) {
 
 Invocation parse_mount_helper(const Arguments& arguments) {
     Invocation invocation;
-    auto unknown = MountOptions::Unknown::refused;
-    Arguments lists;  // parsed last, because -s may follow
+    bool is_sloppy = false;
+    Arguments lists;                         // parsed last, because -s may follow
+    const auto ignore = [](const char*) {};  // there is one type, and no mtab to leave alone
     const Arguments operands =
-        scan(mount_helper_program, arguments, invocation, [&](int flag, const char* value) {
-            switch (flag) {
-                case 'o': lists.emplace_back(value); break;
-                case 'r': lists.emplace_back("ro"); break;
-                case 'w': lists.emplace_back("rw"); break;
-                case 's': unknown = MountOptions::Unknown::ignored; break;
-                case 'f': invocation.check_only = true; break;
-                case 'v': invocation.verbose = true; break;
-                case 'N': invocation.mount_namespace = value; break;
-                default: break;  // there is one type, and no mtab to leave alone
-            }
-        });
-    if (invocation.printout) {
-        return invocation;
-    }
+        scan({"rdmafs", mount_helper_help}, arguments, invocation.options,
+             {{"o", required, [&](const char* list) { lists.emplace_back(list); }},
+              {"r", none, [&](const char*) { lists.emplace_back("ro"); }},
+              {"w", none, [&](const char*) { lists.emplace_back("rw"); }},
+              {"N", required, [&](const char* path) { invocation.mount_namespace = path; }},
+              {"t", required, ignore},
+              {"n", none, ignore},
+              switch_flag("s", is_sloppy),
+              switch_flag("f", invocation.check_only),
+              switch_flag("v", invocation.verbose)});
     for (const std::string& list : lists) {
-        invocation.options.parse(list, unknown);
+        invocation.options.parse(list,
+                                 is_sloppy ? MountOptions::Unknown::ignored : MountOptions::Unknown::refused);
     }
     if (operands.size() != 2) {
         throw UsageError("a source and a mount point are needed; try `mount -t rdmafs /rdmafs /mnt/rdma`");
@@ -309,8 +220,8 @@ Invocation parse_mount_helper(const Arguments& arguments) {
 RunInvocation parse_rdmafs_run(const Arguments& arguments) {
     RunInvocation invocation;
     invocation.options.settings.is_brief = true;
-    invocation.command = scan_for_tree(run_program, arguments, invocation);
-    if (invocation.command.empty() && !invocation.printout) {
+    invocation.command = scan_for_tree(run_command_program, arguments, invocation);
+    if (invocation.command.empty()) {
         throw UsageError("no command is given; try `rdmafs-run cat /proc/rdma_cm`, or see --help");
     }
     return invocation;
@@ -326,14 +237,10 @@ MountOptions options_for_saving() {
 SaveInvocation parse_rdmafs_save(const Arguments& arguments) {
     SaveInvocation invocation;
     invocation.options = options_for_saving();
-    const Arguments operands =
-        scan_for_tree(save_program, arguments, invocation, [&](int flag, const char* value) {
-            invocation.no_owners |= flag == no_owners_flag;
-            invocation.period = flag == since_flag ? period_since(value) : invocation.period;
-        });
-    if (invocation.printout) {
-        return invocation;
-    }
+    const Arguments operands = scan_for_tree(
+        save_program, arguments, invocation,
+        {switch_flag("no-owners", invocation.no_owners),
+         {"since", required, [&](const char* when) { invocation.period = period_since(when); }}});
     if (operands.size() != 1 || operands.front().empty()) {
         throw UsageError(operands.size() > 1
                              ? "more than one file is given; give one, and a mount as --from MOUNTPOINT"

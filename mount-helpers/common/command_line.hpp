@@ -1,20 +1,14 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "mount-helpers/common/options.hpp"
+#include "mount-helpers/common/program.hpp"
 
-// The programs' arguments, without the program's own name. Each parser throws UsageError.
+// The arguments of the programs that serve a tree. Each parser throws as parse_flags() does.
 namespace rdmafs {
 
-using Arguments = std::vector<std::string>;
-
-// Pointers into `arguments`, and a null one after them.
-std::vector<char*> as_argv(Arguments& arguments);
+extern const Program rdmafs_program, mount_helper_program, run_command_program, save_program;
 
 struct Invocation {
-    std::optional<std::string> printout;  // the help or the version, in place of anything else
     MountOptions options;
     std::string mount_point;
     std::string source = "rdmafs";  // what findmnt shows

@@ -181,10 +181,8 @@ private:
     }
 
     void start_server() {
-        std::array<int, 2> ends{};
-        checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "creating a socket pair");
-        lifeline_.reset(ends[0]);
-        UniqueFd servers_end(ends[1]);
+        SocketPair ends;
+        lifeline_ = std::move(ends.parents_end);
         UniqueFd clone = fuse::clone(connection_.get());
         server_ = checked(fork(), "starting the serving process");
         if (server_ == 0) {
@@ -194,7 +192,7 @@ private:
             if (succession_.predecessor != nullptr) {
                 succession_.predecessor->hang_up();
             }
-            _exit(be_server({std::move(clone), std::move(servers_end), *memory_,
+            _exit(be_server({std::move(clone), std::move(ends.childs_end), *memory_,
                              uevents_ ? &*uevents_ : nullptr, hooks_.in_server, left_open_},
                             environment_, history_));
         }

@@ -5,9 +5,9 @@
 #include <sys/socket.h>
 
 #include <csignal>
-#include <ctime>
 #include <utility>
 
+#include "netlink/posix/clock.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -17,14 +17,6 @@ constexpr std::chrono::milliseconds tick_length{1000};
 // A server that uses the processor may only be slow, so it gets much longer.
 constexpr unsigned most_motionless_ticks = 4;
 constexpr unsigned most_silent_ticks = 30;
-
-std::chrono::nanoseconds processor_time_of(pid_t process) {
-    timespec used{};
-    if (clockid_t clock = 0; clock_getcpuclockid(process, &clock) == 0) {
-        clock_gettime(clock, &used);
-    }
-    return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
-}
 
 }  // namespace
 

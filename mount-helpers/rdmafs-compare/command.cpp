@@ -18,7 +18,6 @@
 namespace rdmafs::compare {
 namespace {
 
-constexpr const char* program = "rdmafs-compare";
 constexpr std::string_view help = R"(Usage: rdmafs-compare [--when=WHEN] [--json] SOURCE[@WHEN]...
 
 Shows how nodes differ from their fellows, the likeliest culprit first. A SOURCE is a mount point,
@@ -35,6 +34,8 @@ See rdmafs-compare(1).
 
 enum Status : int { alike, different, trouble };
 
+constexpr Program program{"rdmafs-compare", help, trouble, trouble};
+
 // A line on the terminal, once the work has taken long enough to need one.
 class Progress {
 public:
@@ -44,7 +45,7 @@ public:
         ++done_;
         if (const auto now = std::chrono::steady_clock::now(); is_seen_ && now >= due_) {
             due_ = now + pause;
-            const std::string line = fmt::format("{}: {} {} of {}", program, work_, done_, total_);
+            const std::string line = fmt::format("{}: {} {} of {}", program.name, work_, done_, total_);
             width_ = line.size();
             fmt::print(stderr, "\r{}", line);
         }
@@ -94,7 +95,7 @@ struct Fleet {
                 const bool names_it = trouble.starts_with(asked[at].path + ' ') ||
                                       trouble.starts_with(asked[at].path + ':') ||
                                       trouble.starts_with("cannot open ");
-                tell_user(program, names_it ? trouble : asked[at].as_given() + ": " + trouble);
+                tell_user(program.name, names_it ? trouble : asked[at].as_given() + ": " + trouble);
             }
             progress.advance();
         };
@@ -120,11 +121,9 @@ struct Fleet {
     }
 
     void inquire(std::vector<Inquiry>& inquiries) {
-        std::vector<Operand> asked;
-        asked.reserve(inquiries.size());
-        for (const Inquiry& inquiry : inquiries) {
-            asked.push_back(operands.at(static_cast<std::size_t>(inquiry.node - nodes.data())));
-        }
+        const auto asked = list_of(inquiries, [&](const Inquiry& inquiry) {
+            return operands.at(static_cast<std::size_t>(inquiry.node - nodes.data()));
+        });
         ask_each(
             "timed the errors of", asked,
             [&](std::size_t at, const Source& source) {
@@ -134,7 +133,7 @@ struct Fleet {
             },
             [&](std::size_t at, Answer& answer) {
                 const TextTable onsets(answer.tables["onsets"], "onsets");
-                std::ranges::transform(onsets.rows(), std::back_inserter(inquiries[at].onsets), onset_in);
+                inquiries[at].onsets = list_of(onsets.rows(), onset_in);
             });
     }
 };
@@ -161,36 +160,20 @@ Status run(const SourceFlags& flags) {
     if (fleet.nodes.size() < 2) {
         throw UsageError("fewer than two sources could be read, so there is nothing to compare");
     }
-    Group nodes;
-    for (const Node& node : fleet.nodes) {
-        nodes.push_back(&node);
-    }
+    const Group nodes = list_of(fleet.nodes, [](const Node& node) { return &node; });
     const std::vector<Oddity> oddities =
         compare_nodes(nodes, words, [&](std::vector<Inquiry>& inquiries) { fleet.inquire(inquiries); });
     if (flags.has_switch || !oddities.empty()) {
         fmt::print("{}", oddity_table(flags.has_switch ? text::Format::json : text::Format::aligned, oddities,
                                       spans != 0, words));
     }
-    checked(std::fflush(stdout), "writing");
     return fleet.had_trouble ? trouble : oddities.empty() ? alike : different;
 }
 
 }  // namespace
 
 int run_command(int argc, char** argv) {
-    fill_standard_streams(0);
-    try {
-        const SourceFlags flags =
-            parse_source_flags(program, {argv + std::min(argc, 1), argv + argc}, help, "json");
-        if (!flags.printout) {
-            return run(flags);
-        }
-        fmt::print("{}", *flags.printout);
-        return EXIT_SUCCESS;
-    } catch (const std::exception& error) {
-        tell_user(program, error.what());
-        return trouble;
-    }
+    return run_program(program, [&] { return run({program, arguments_of(argc, argv), "json"}); });
 }
 
 }  // namespace rdmafs::compare

@@ -153,12 +153,7 @@ std::string falls_table(const Source& source, const Covered& span, const TextTab
 std::vector<Onset> onsets_of_rises(const Source& source, const Covered& span,
                                    const std::vector<RiseQuestion>& questions) {
     RiseFinder finder(source, span);
-    std::vector<Onset> onsets;
-    onsets.reserve(questions.size());
-    for (const RiseQuestion& question : questions) {
-        onsets.push_back(finder.onset_of(question));
-    }
-    return onsets;
+    return list_of(questions, [&](const RiseQuestion& question) { return finder.onset_of(question); });
 }
 
 std::string onsets_table(const std::vector<Onset>& onsets) {

@@ -68,11 +68,7 @@ std::vector<std::string> sources_in(const files::path& folder) {
 }
 
 std::string file_name_of(const Operand& operand) {
-    std::string name(last_component(operand.path.substr(0, operand.path.find_last_not_of('/') + 1)));
-    if (is_named_like_archive(name)) {
-        name.resize(std::min(name.rfind(".tar"), name.rfind('.')));
-    }
-    return name;
+    return name_without_ending(operand.path.substr(0, operand.path.find_last_not_of('/') + 1));
 }
 
 }  // namespace

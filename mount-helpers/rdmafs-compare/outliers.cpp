@@ -5,6 +5,8 @@
 #include <set>
 #include <span>
 
+#include "netlink/lists.hpp"
+
 namespace rdmafs::compare {
 namespace {
 
@@ -42,10 +44,8 @@ double quantile_of(std::vector<double> values, double share) {
 
 // A port that has carried more than is usual, or was watched for longer, may have as many more errors.
 void allow_for_exposure(Entries& entries) {
-    std::vector<double> exposures;
-    for (const Entry& entry : entries) {
-        exposures.push_back(entry.node->places[entry.place].exposure);
-    }
+    const auto exposures =
+        list_of(entries, [](const Entry& entry) { return entry.node->places[entry.place].exposure; });
     const double usual = quantile_of(exposures, 0.5);
     for (std::size_t at = 0; usual > 0 && at < entries.size(); ++at) {
         entries[at].score /= std::max(1.0, exposures[at] / usual);
@@ -53,11 +53,7 @@ void allow_for_exposure(Entries& entries) {
 }
 
 double median_score(const Entries& entries) {
-    std::vector<double> scores;
-    for (const Entry& entry : entries) {
-        scores.push_back(entry.score);
-    }
-    return quantile_of(std::move(scores), 0.5);
+    return quantile_of(list_of(entries, &Entry::score), 0.5);
 }
 
 // How many times its rail's median a count must be: five standard deviations, on a scale of logarithms. The
@@ -124,9 +120,7 @@ void keep_like_spans(Entries& entries) {
         const Covered span = entry.node->span.value_or(Covered());
         return std::chrono::duration<double>(span.to - span.from).count();
     };
-    std::vector<double> lengths;
-    std::ranges::transform(entries, std::back_inserter(lengths), length_of);
-    const double usual = entries.size() > 2 ? quantile_of(std::move(lengths), 0.5) : 0;
+    const double usual = entries.size() > 2 ? quantile_of(list_of(entries, length_of), 0.5) : 0;
     std::erase_if(entries, [&](const Entry& entry) {
         return usual > 0 && std::abs(length_of(entry) - usual) > leeway * usual;
     });

@@ -111,12 +111,7 @@ std::string oddity_table(text::Format format, const std::vector<Oddity>& odditie
     }
     text::TableWriter table(format, headers);
     for (const Oddity& oddity : oddities) {
-        std::vector<std::string> names;
-        names.reserve(oddity.nodes.size());
-        for (const Node* node : oddity.nodes) {
-            names.push_back(node->name);
-        }
-        table.add(folded(names));
+        table.add(folded(list_of(oddity.nodes, &Node::name)));
         for (const auto part : {&Place::pci, &Place::device, &Place::port}) {
             table.add(where(oddity, part, words));
         }

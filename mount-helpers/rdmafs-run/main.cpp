@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include "mount-helpers/common/background.hpp"
 #include "mount-helpers/rdmafs-run/run_namespace.hpp"
@@ -8,7 +7,6 @@
 namespace {
 
 // As env(1) has them.
-constexpr int own_failure = 125;
 constexpr int cannot_run = 126;
 constexpr int not_found = 127;
 
@@ -26,16 +24,9 @@ int become(rdmafs::Arguments command) {
 int main(int argc, char** argv) {
     using namespace rdmafs;
     fill_standard_streams(O_CLOEXEC);
-    try {
-        const RunInvocation invocation = parse_rdmafs_run({argv + std::min(argc, 1), argv + argc});
-        if (invocation.printout) {
-            fmt::print("{}", *invocation.printout);
-            return EXIT_SUCCESS;
-        }
+    return run_program(run_command_program, [&] {
+        const RunInvocation invocation = parse_rdmafs_run(arguments_of(argc, argv));
         enter_rdma_namespace(invocation);
         return become(invocation.command);
-    } catch (const std::exception& error) {
-        tell_user("rdmafs-run", error.what());
-        return own_failure;
-    }
+    });
 }

@@ -78,16 +78,16 @@ public:
             fmt::format("fd={},rootmode=40000,user_id={},group_id={},allow_other,default_permissions",
                         connection_.get(), geteuid(), getegid());
         checked(mount("rdmafs", path.c_str(), type, inert | flags, options.c_str()), "mounting FUSE");
-        checked(write(mounted_.write_end.get(), "m", 1), "starting a server");
+        checked(write(mounted_.parents_end.get(), "m", 1), "starting a server");
         let_go();
     }
 
 private:
     int run(const std::function<void(UniqueFd)>& serve) {
         try {
-            mounted_.write_end.reset();
+            mounted_.parents_end.reset();
             leave_the_caller();
-            if (char signal = 0; read(mounted_.read_end.get(), &signal, 1) == 1) {
+            if (char signal = 0; read(mounted_.childs_end.get(), &signal, 1) == 1) {
                 serve(std::move(connection_));
             }
             return EXIT_SUCCESS;
@@ -98,11 +98,11 @@ private:
 
     void let_go() {
         connection_.reset();
-        mounted_.write_end.reset();
+        mounted_.parents_end.reset();
     }
 
     UniqueFd connection_;
-    Pipe mounted_;
+    SocketPair mounted_;
 };
 
 UniqueFd open_existing_tree(const std::string& mount_point) {

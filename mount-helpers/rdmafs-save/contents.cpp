@@ -1,7 +1,6 @@
 #include "mount-helpers/rdmafs-save/contents.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "formatters/parse.hpp"
 #include "fs/host/host.hpp"
@@ -124,7 +123,7 @@ public:
             if (is_adapter_or_gpu(sysfs_, function)) {
                 choose(function);
             }
-            if (may_manage_switches(sysfs_, function)) {
+            if (pci::may_manage_switches(sysfs_, function)) {
                 choose_product_data(function);
             }
         }

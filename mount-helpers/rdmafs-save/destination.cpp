@@ -11,6 +11,7 @@
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
+namespace {
 
 void write_all(int fd, std::string_view bytes, std::string_view doing) {
     while (!bytes.empty()) {
@@ -18,6 +19,8 @@ void write_all(int fd, std::string_view bytes, std::string_view doing) {
             static_cast<std::size_t>(checked(::write(fd, bytes.data(), bytes.size()), doing)));
     }
 }
+
+}  // namespace
 
 Destination::Destination(const std::string& given)
     : name_("cannot write " + (given == "-" ? "to standard output" : given)) {

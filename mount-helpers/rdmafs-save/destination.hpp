@@ -7,8 +7,6 @@
 
 namespace rdmafs {
 
-void write_all(int fd, std::string_view bytes, std::string_view doing);
-
 // Where a capture goes. A file is replaced whole or not at all; `-`, a pipe or a device is written to.
 class Destination {
 public:

@@ -1,13 +1,8 @@
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/prctl.h>
-
-#include <csignal>
 #include <filesystem>
 
-#include "fs/host/directory_tree.hpp"
 #include "fs/tree/paths.hpp"
 #include "mount-helpers/common/background.hpp"
+#include "mount-helpers/common/channel.hpp"
 #include "mount-helpers/common/command_line.hpp"
 #include "mount-helpers/common/keeper.hpp"
 #include "mount-helpers/common/open_host.hpp"
@@ -20,42 +15,35 @@
 namespace rdmafs {
 namespace {
 
-// The last byte that the reading process sends. Before it comes the capture, or the reason for none.
-constexpr char succeeded = '+';
-constexpr char failed = '!';
-
 // A thread that is stuck in a driver keeps its process from ending, so the reading has a process of its own
 // that nobody waits for. `read` is given the descriptor that its workers must not hold.
 std::string in_another_process(const std::function<std::string(int withheld)>& read) {
-    Pipe answer;
-    if (checked(fork(), "starting to read") == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        answer.read_end.reset();
-        std::string message;
+    SocketPair ends;
+    channel::in_child([&, socket = ends.childs_end.get()] {
+        ends.parents_end.reset();
+        std::string capture;
+        std::string failure;
         try {
             leave_the_caller();
-            message = read(answer.write_end.get()) + succeeded;
+            capture = read(socket);
         } catch (const std::exception& error) {
-            message = error.what() + std::string{failed};
+            failure = error.what();
         }
-        write_all(answer.write_end.get(), fmt::format("{}\n", message.size()), "answering");
-        write_all(answer.write_end.get(), message, "answering");
-        answer.write_end.reset();
-        _exit(EXIT_SUCCESS);
+        channel::send(socket, failure);
+        channel::send(socket, capture);
+    });
+    ends.childs_end.reset();
+    const auto receive = [&] {
+        try {
+            return channel::receive(ends.parents_end.get());
+        } catch (const Error&) {
+            throw Error(EIO, "the process that was reading the tree died; nothing was written");
+        }
+    };
+    if (const std::string failure = receive(); !failure.empty()) {
+        throw Error(EIO, failure);
     }
-    answer.write_end.reset();
-    std::string message = read_to_end(answer.read_end, "reading the capture");
-    const std::string length = message.substr(0, message.find('\n'));
-    message.erase(0, length.size() + 1);
-    if (length != std::to_string(message.size())) {
-        throw Error(EIO, "the process that was reading the tree died; nothing was written");
-    }
-    const char ending = message.back();
-    message.pop_back();
-    if (ending != succeeded) {
-        throw Error(EIO, message);
-    }
-    return message;
+    return receive();
 }
 
 void save(const SaveInvocation& invocation) {
@@ -86,21 +74,8 @@ void save(const SaveInvocation& invocation) {
 
 int main(int argc, char** argv) {
     using namespace rdmafs;
-    constexpr int usage_failure = 2;
-    fill_standard_streams(0);
-    try {
-        const SaveInvocation invocation = parse_rdmafs_save({argv + std::min(argc, 1), argv + argc});
-        if (invocation.printout) {
-            fmt::print("{}", *invocation.printout);
-        } else {
-            save(invocation);
-        }
+    return run_program(save_program, [&] {
+        save(parse_rdmafs_save(arguments_of(argc, argv)));
         return EXIT_SUCCESS;
-    } catch (const UsageError& error) {
-        tell_user("rdmafs-save", error.what());
-        return usage_failure;
-    } catch (const std::exception& error) {
-        tell_user("rdmafs-save", error.what());
-        return EXIT_FAILURE;
-    }
+    });
 }

@@ -3,8 +3,6 @@
 #include <linux/pci_regs.h>
 #include <sys/stat.h>
 
-#include "formatters/rows/pci.hpp"
-
 namespace rdmafs {
 namespace {
 
@@ -19,12 +17,6 @@ std::string product_data_with(std::string_view value) {
 
 bool is_root_only(const FileInfo& file) {
     return (file.permissions & S_IROTH) == 0;
-}
-
-bool may_manage_switches(const FileTree& sysfs, const std::string& function) {
-    constexpr std::uint64_t infiniband = 0x020700;
-    return sysfs.try_number(function + "/class") == infiniband &&
-           sysfs.try_number(function + "/vendor") == mellanox;
 }
 
 void keep_what_is_used(std::string_view path, CopiedFile& file) {

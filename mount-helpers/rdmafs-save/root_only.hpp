@@ -7,9 +7,6 @@ namespace rdmafs {
 
 bool is_root_only(const FileInfo& file);
 
-// Whether rdmafs would look in this PCI function's `vpd` for the mark of one that manages NVSwitches.
-bool may_manage_switches(const FileTree& sysfs, const std::string& function);
-
 // Cuts a PCI function's `vpd` and `config` down to what rdmafs uses. Both can hold serial numbers.
 void keep_what_is_used(std::string_view path, CopiedFile& file);
 

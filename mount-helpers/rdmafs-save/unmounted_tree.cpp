@@ -31,11 +31,7 @@ std::shared_ptr<const FileTree> UnmountedTree::serve(Host host, Settings setting
 void UnmountedTree::loop(Engine& engine) {
     for (;;) {
         std::array<pollfd, 2> sources{{{engine.fd(), POLLIN, 0}, {wake_.get(), POLLIN, 0}}};
-        const Due due = engine.next_wakeup();
-        const auto wait =
-            std::chrono::ceil<std::chrono::milliseconds>(due ? *due - environment_.now() : Duration());
-        poll(sources.data(), sources.size(),
-             due ? static_cast<int>(std::max<std::int64_t>(wait.count(), 0)) : -1);
+        poll(sources.data(), sources.size(), milliseconds_until(engine.next_wakeup(), environment_.now()));
         if (eventfd_t count = 0; sources[1].revents != 0 && eventfd_read(wake_.get(), &count) == 0) {
             std::unique_lock lock(mutex_);
             const std::deque<Request::Step> steps = std::exchange(steps_, {});

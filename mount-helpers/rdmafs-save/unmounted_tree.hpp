@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include "fs/tree/node.hpp"
 

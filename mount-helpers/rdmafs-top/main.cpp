@@ -4,7 +4,6 @@
 #include <clocale>
 #include <thread>
 
-#include "mount-helpers/common/background.hpp"
 #include "mount-helpers/rdmafs-top/keys.hpp"
 #include "mount-helpers/sources/flags.hpp"
 #include "netlink/posix/error.hpp"
@@ -12,7 +11,6 @@
 namespace rdmafs::top {
 namespace {
 
-constexpr const char* program = "rdmafs-top";
 constexpr std::string_view help = R"(Usage: rdmafs-top [--when=WHEN] [--once] [SOURCE]
 
 Shows a node's verdict, ports and jobs on one screen, live or from its history. SOURCE is a mount
@@ -48,7 +46,7 @@ void browse(const std::string& title, Viewer viewer) {
     } while (obey(terminal.next_key(), browser, focus, terminal.size()));
 }
 
-void run(const SourceFlags& flags) {
+int run(const SourceFlags& flags) {
     if (flags.operands.size() > 1) {
         throw UsageError("it shows one source; for several, use rdmafs-compare");
     }
@@ -68,36 +66,20 @@ void run(const SourceFlags& flags) {
         }
     };
     (is_interactive ? browse : print_once)(title, viewer());
-}
-
-int run_command(const Arguments& arguments) {
-    constexpr int usage_failure = 2;
-    try {
-        const SourceFlags flags = parse_source_flags(program, arguments, help, "once");
-        if (flags.printout) {
-            fmt::print("{}", *flags.printout);
-        } else {
-            run(flags);
-        }
-        checked(std::fflush(stdout), "writing");
-        return EXIT_SUCCESS;
-    } catch (const UsageError& error) {
-        tell_user(program, error.what());
-        return usage_failure;
-    } catch (const std::exception& error) {
-        tell_user(program, error.what());
-        return EXIT_FAILURE;
-    }
+    return EXIT_SUCCESS;
 }
 
 }  // namespace
 }  // namespace rdmafs::top
 
 int main(int argc, char** argv) {
-    rdmafs::fill_standard_streams(0);
+    using namespace rdmafs;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far
     static_cast<void>(std::setlocale(LC_CTYPE, ""));
-    const int status = rdmafs::top::run_command({argv + std::min(argc, 1), argv + argc});
-    rdmafs::top::Terminal::pass_signal_on();
+    const Program program{"rdmafs-top", top::help};
+    const int status = run_program(program, [&] {
+        return top::run({program, arguments_of(argc, argv), "once"});
+    });
+    top::Terminal::pass_signal_on();
     _exit(status);  // threads may still be reading
 }

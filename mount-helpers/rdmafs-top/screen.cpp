@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <map>
 #include <span>
 
 #include "formatters/parse.hpp"
@@ -76,12 +77,7 @@ std::vector<JobView> jobs_of(const View& view) {
                               -job.total("QPS").value_or(0));
         ordered.emplace(place, std::move(job));
     }
-    std::vector<JobView> jobs;
-    jobs.reserve(ordered.size());
-    for (auto& [place, job] : ordered) {
-        jobs.push_back(std::move(job));
-    }
-    return jobs;
+    return values_of(std::move(ordered));
 }
 
 // The kernel's own clients are on every device.

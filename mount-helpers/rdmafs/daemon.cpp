@@ -21,14 +21,6 @@
 namespace rdmafs {
 namespace {
 
-struct ExitStatuses {
-    int usage;
-    int failure;
-};
-
-constexpr ExitStatuses of_command{2, 1};
-constexpr ExitStatuses of_mount_helper{1, 32};
-
 std::vector<std::string> libfuse_options(const Invocation& invocation) {
     const MountOptions& options = invocation.options;
     std::vector<std::string> list{"subtype=rdmafs", "default_permissions",        "nosuid", "nodev",
@@ -182,14 +174,14 @@ int serve_in_foreground(Mount& mount) {
 
 // Returns in the caller's process, once the keeper has sent a NUL for "readable", or the reason why not.
 void serve_in_background(Mount& mount, bool is_reload) {
-    Pipe verdict;
+    SocketPair verdict;
     const pid_t keeper = checked(fork(), "starting the keeper");
     if (keeper == 0) {
         const auto send = [&](const std::string& text) {
-            [[maybe_unused]] const ssize_t sent = write(verdict.write_end.get(), text.data(), text.size());
-            verdict.write_end.reset();
+            [[maybe_unused]] const ssize_t sent = write(verdict.childs_end.get(), text.data(), text.size());
+            verdict.childs_end.reset();
         };
-        verdict.read_end.reset();
+        verdict.parents_end.reset();
         leave_the_caller();
         // systemd would kill, and not wait for, a main process that was not yet its child when it was named.
         if (is_reload) {
@@ -199,13 +191,13 @@ void serve_in_background(Mount& mount, bool is_reload) {
         const auto sink = [](LogLevel level, const std::string& message) {
             syslog(level == LogLevel::error ? LOG_ERR : LOG_NOTICE, "%s", message.c_str());
         };
-        const auto failure = mount.serve(sink, {[&] { send({'\0'}); }, [&] { verdict.write_end.reset(); }});
+        const auto failure = mount.serve(sink, {[&] { send({'\0'}); }, [&] { verdict.childs_end.reset(); }});
         send(failure.value_or(""));
         _exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
     }
-    verdict.write_end.reset();
+    verdict.childs_end.reset();
     std::array<char, 512> text{};
-    const ssize_t length = read(verdict.read_end.get(), text.data(), text.size() - 1);
+    const ssize_t length = read(verdict.parents_end.get(), text.data(), text.size() - 1);
     if (length <= 0 || text[0] != '\0') {
         waitpid(keeper, nullptr, 0);
         throw Error(EIO, length > 0
@@ -271,23 +263,10 @@ int mount_and_serve(Invocation invocation, const HostOpener& open_its_host) {
 
 int run_daemon(const std::string& program, const Arguments& arguments, const HostOpener& open_its_host) {
     const bool is_helper = last_component(program).starts_with("mount.");
-    const std::string_view name = is_helper ? "mount.rdmafs" : "rdmafs";
-    const ExitStatuses statuses = is_helper ? of_mount_helper : of_command;
-    fill_standard_streams(0);
-    try {
-        const Invocation invocation = is_helper ? parse_mount_helper(arguments) : parse_rdmafs(arguments);
-        if (invocation.printout) {
-            fmt::print("{}", *invocation.printout);
-            return EXIT_SUCCESS;
-        }
-        return mount_and_serve(invocation, open_its_host);
-    } catch (const UsageError& error) {
-        tell_user(name, error.what());
-        return statuses.usage;
-    } catch (const std::exception& error) {
-        tell_user(name, error.what());
-        return statuses.failure;
-    }
+    return run_program(is_helper ? mount_helper_program : rdmafs_program, [&] {
+        return mount_and_serve(is_helper ? parse_mount_helper(arguments) : parse_rdmafs(arguments),
+                               open_its_host);
+    });
 }
 
 }  // namespace rdmafs

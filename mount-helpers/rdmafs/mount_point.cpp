@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "mount-helpers/common/command_line.hpp"
+#include "mount-helpers/common/program.hpp"
 #include "netlink/posix/error.hpp"
 #include "netlink/posix/unique_fd.hpp"
 

@@ -72,14 +72,9 @@ Source unmounted_source(MountOptions options) {
 }  // namespace
 
 std::optional<std::string> Source::read_if_there(const std::string& path) const {
-    try {
-        return read(path);
-    } catch (const Error& error) {
-        if (error.code() != ENOENT && error.code() != ENOTDIR) {
-            throw;
-        }
-        return std::nullopt;
-    }
+    std::optional<std::string> text;
+    tolerating({ENOENT, ENOTDIR}, [&] { text = read(path); });
+    return text;
 }
 
 UniqueFd open_to_read(const std::string& path) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <climits>
+#include <ctime>
 #include <optional>
 
 namespace rdmafs {
@@ -14,6 +16,21 @@ using Due = std::optional<TimePoint>;
 
 inline Due sooner(Due one, Due other) {
     return one && (!other || *one < *other) ? one : other;
+}
+
+// For poll(), where -1 is for ever.
+inline int milliseconds_until(Due due, TimePoint now) {
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(std::max(due.value_or(now), now) - now);
+    return due ? static_cast<int>(std::min<std::int64_t>(wait.count(), INT_MAX)) : -1;
+}
+
+// That a process has used. 0 stands for this one.
+inline Duration processor_time_of(pid_t process) {
+    timespec used{};
+    if (clockid_t clock = 0; clock_getcpuclockid(process, &clock) == 0) {
+        clock_gettime(clock, &used);
+    }
+    return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
 }
 
 }  // namespace rdmafs

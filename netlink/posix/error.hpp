@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <stdexcept>
 #include <string>
@@ -32,6 +33,18 @@ private:
     int code_;
     bool removal_ = false;
 };
+
+// Whether the action ran to its end. These errnos end it quietly, and others are thrown on.
+template <class Action>
+bool tolerating(std::initializer_list<int> codes, const Action& action) try {
+    action();
+    return true;
+} catch (const Error& error) {
+    if (std::find(codes.begin(), codes.end(), error.code()) == codes.end()) {
+        throw;
+    }
+    return false;
+}
 
 // Returns the result of a system call, or throws its errno.
 template <class Result>

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <utility>
+
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 
@@ -31,6 +35,19 @@ public:
 
 private:
     int fd_ = -1;
+};
+
+// For a process and the child that it is about to fork.
+struct SocketPair {
+    SocketPair() {
+        std::array<int, 2> ends{};
+        checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "creating a socket pair");
+        parents_end.reset(ends[0]);
+        childs_end.reset(ends[1]);
+    }
+
+    UniqueFd parents_end;
+    UniqueFd childs_end;
 };
 
 }  // namespace rdmafs

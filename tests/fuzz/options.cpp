@@ -21,6 +21,8 @@ std::optional<MountOptions> accepted(const Parse& parse) {
         return options;
     } catch (const UsageError&) {
         return std::nullopt;
+    } catch (const Printout&) {
+        return std::nullopt;
     }
 }
 

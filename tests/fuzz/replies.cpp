@@ -6,7 +6,6 @@
 
 #include "formatters/resource_tables.hpp"
 #include "fs/host/demo/demo.hpp"
-#include "fs/host/demo/socket.hpp"
 #include "netlink/controls.hpp"
 #include "netlink/features.hpp"
 #include "netlink/posix/error.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "fs/host/demo/socket.hpp"
+#include "fs/host/demo/demo.hpp"
 #include "tests/sim/interposer.hpp"
 
 // The demo answers as Linux 7.3. Other releases are made from it by refusing requests and editing replies.

@@ -1,10 +1,9 @@
 #include <array>
 #include <cstdio>
 
-#include "formatters/cm_table.hpp"
 #include "formatters/numbers.hpp"
 #include "formatters/parse.hpp"
-#include "formatters/report_tables.hpp"
+#include "formatters/reports.hpp"
 #include "formatters/values.hpp"
 #include "fs/host/demo/demo.hpp"
 #include "tests/unit/support.hpp"

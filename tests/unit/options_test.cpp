@@ -129,13 +129,20 @@ TEST_CASE("a malformed option is refused with the cure", "[options]") {
     check_refused(parsed, "remount,ro", "mount again");
 }
 
+std::string printout_of(Invocation (*parse)(const Arguments&), const char* flag) try {
+    parse({flag});
+    return "";
+} catch (const Printout& printout) {
+    return printout.what();
+}
+
 TEST_CASE("rdmafs takes its flags in any order and form", "[command line]") {
     for (const Arguments& arguments :
          {Arguments{"-f", "-o", "ro,ttl=1", "/mnt"}, Arguments{"/mnt", "-fo", "ro", "-ottl=1"},
           Arguments{"-foro,ttl=1", "--", "/mnt"}}) {
         CAPTURE(arguments);
         const Invocation invocation = parse_rdmafs(arguments);
-        CHECK_FALSE((invocation.printout || invocation.check_only));
+        CHECK_FALSE(invocation.check_only);
         CHECK(invocation.foreground);
         CHECK(invocation.mount_point == "/mnt");
         CHECK(invocation.options.describe() == "ro,ttl=1s,timeout=2s,watch=10s,sysfs=/sys");
@@ -144,8 +151,8 @@ TEST_CASE("rdmafs takes its flags in any order and form", "[command line]") {
     CHECK_FALSE(parse_rdmafs({"/mnt"}).options.demo);
     CHECK(parse_rdmafs({"--demo", "/mnt"}).options.demo);
     CHECK(parse_rdmafs({"--saved=a=b,c", "/mnt"}).options.saved == "a=b,c");
-    CHECK(parse_rdmafs({"--help"}).printout.value_or("").starts_with("Usage: rdmafs ["));
-    CHECK(parse_rdmafs({"-V"}).printout == "rdmafs " RDMAFS_VERSION "\n");
+    CHECK(printout_of(parse_rdmafs, "--help").starts_with("Usage: rdmafs ["));
+    CHECK(printout_of(parse_rdmafs, "-V") == "rdmafs " RDMAFS_VERSION "\n");
 }
 
 TEST_CASE("rdmafs refuses arguments that make no sense", "[command line]") {
@@ -162,14 +169,14 @@ TEST_CASE("rdmafs refuses arguments that make no sense", "[command line]") {
 TEST_CASE("the mount helper takes what mount(8) passes", "[command line]") {
     const Invocation invocation = parse_mount_helper({"none", "/mnt", "-o", "rw,unheard_of", "-nv", "-r",
                                                       "-N", "/proc/7/ns/mnt", "-t", "fuse.rdmafs", "-s"});
-    CHECK_FALSE((invocation.printout || invocation.check_only));
+    CHECK_FALSE(invocation.check_only);
     CHECK(invocation.source == "none");
     CHECK(invocation.mount_point == "/mnt");
     CHECK(invocation.verbose);
     CHECK(invocation.options.settings.read_only);
     CHECK(invocation.mount_namespace == "/proc/7/ns/mnt");
     CHECK(parse_mount_helper({"none", "/mnt", "-f"}).check_only);
-    CHECK(contains(parse_mount_helper({"-h"}).printout.value_or(""), "mount nothing"));
+    CHECK(contains(printout_of(parse_mount_helper, "-h"), "mount nothing"));
     check_refused(parse_mount_helper, Arguments{"none", "/mnt", "-o", "unheard_of"}, "unknown option");
     check_refused(parse_mount_helper, Arguments{"none", "/mnt", "-s", "-o", "ttl=x"}, "not a duration");
     check_refused(parse_mount_helper, Arguments{"/mnt"}, "a source and a mount point");
@@ -177,7 +184,7 @@ TEST_CASE("the mount helper takes what mount(8) passes", "[command line]") {
 
 TEST_CASE("rdmafs-run leaves the command's own flags alone", "[command line]") {
     const RunInvocation invocation = parse_rdmafs_run({"--from", "/mnt", "ls", "--help", "--", "-o"});
-    CHECK_FALSE((invocation.printout || invocation.check_only));
+    CHECK_FALSE(invocation.check_only);
     CHECK(invocation.mount_point == "/mnt");
     CHECK(invocation.command == Arguments{"ls", "--help", "--", "-o"});
     CHECK(parse_rdmafs_run({"--demo", "--", "-x"}).command == Arguments{"-x"});

@@ -21,10 +21,8 @@ struct Conversation : Script {
     netlink::Session session{connector()};
 
     std::string ask() {
-        std::string name;
-        session.ask(Message(Command::get, DeviceIndex{7}),
-                    [&](const Attributes& reply) { name = reply.required_text(Attr::dev_name); });
-        return name;
+        return session.ask(Message(Command::get, DeviceIndex{7}),
+                           [](const Attributes& reply) { return reply.required_text(Attr::dev_name); });
     }
 
     Strings dump() {

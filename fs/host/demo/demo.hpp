@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "fs/host/demo/model.hpp"
+#include "netlink/transport.hpp"
 
 namespace rdmafs::sim {
 
@@ -15,5 +16,8 @@ inline constexpr ThreadId demo_trainer_thread{5207};
 std::shared_ptr<Kernel> demo_kernel();
 
 SocketAddress socket_address(const char* ip, std::uint16_t port);
+
+// Opens sockets to a simulated kernel. They frame, size and refuse messages as netlink does.
+netlink::Connector connector(std::shared_ptr<Kernel> kernel);
 
 }  // namespace rdmafs::sim

@@ -1,12 +1,10 @@
-#include "fs/host/demo/socket.hpp"
-
 #include <linux/netlink.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "fs/host/demo/demo.hpp"
 #include "fs/host/demo/nldev.hpp"
-#include "fs/host/status_message.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs::sim {
@@ -21,7 +19,7 @@ constexpr std::size_t buffer_overhead = 320;
 constexpr std::size_t one_page = 4096 - buffer_overhead;
 
 Message status(std::uint16_t type, int code, std::uint32_t sequence) {
-    return netlink::status_message(type, code).stamp(0, sequence);
+    return netlink::Message(type).append(nlmsgerr{.error = -code}).stamp(0, sequence);
 }
 
 class Socket final : public netlink::Transport {

@@ -2,9 +2,10 @@
 
 #include "fs/host/demo/model.hpp"
 #include "fs/host/memory_tree.hpp"
+#include "netlink/cable.hpp"
 #include "netlink/ethernet.hpp"
 
-// What lies around the demo's adapters: the PCI tree with its GPUs, and the Ethernet interfaces.
+// What lies around the demo's adapters: the PCI tree with its GPUs, the Ethernet interfaces and their cables.
 namespace rdmafs::sim {
 
 void add_surroundings(MemoryTree& sysfs);
@@ -17,5 +18,7 @@ void add_siblings_of(MemoryTree& sysfs, const Device& device, const std::vector<
                      const std::string& function);
 
 EthernetState demo_ethernet(const std::string& interface);
+
+Cable demo_cable(const std::string& interface);
 
 }  // namespace rdmafs::sim

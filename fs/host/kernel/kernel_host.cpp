@@ -56,6 +56,15 @@ netlink::Connector connector_that_loads_nothing(const std::string& sysfs_root) {
     };
 }
 
+// A question about one interface or PCI function, on a socket of its own.
+auto in_a_session(const netlink::Connector& connect, auto query) {
+    return [=](
+               const std::string& subject, const std::function<void()>& note_progress = [] {}) {
+        netlink::Session session(connect, [&](std::size_t) { note_progress(); });
+        return query(session, subject);
+    };
+}
+
 }  // namespace
 
 Host kernel_host(const std::string& sysfs_root) {
@@ -83,26 +92,10 @@ Host kernel_host(const std::string& sysfs_root) {
                 netlink::Session routing(netlink::connect_to_routing);
                 return netlink::query_interfaces(routing);
             },
-        .ethernet =
-            [](const std::string& interface, const std::function<void()>& note_progress) {
-                netlink::Session routing(netlink::connect_to_routing, [&](std::size_t) { note_progress(); });
-                return netlink::query_ethernet(routing, interface);
-            },
-        .link_downs =
-            [](const std::string& interface) {
-                netlink::Session generic(netlink::connect_to_generic);
-                return netlink::query_link_downs(generic, interface);
-            },
-        .cable =
-            [](const std::string& interface, const std::function<void()>& note_progress) {
-                netlink::Session generic(netlink::connect_to_generic, [&](std::size_t) { note_progress(); });
-                return netlink::query_cable(generic, interface);
-            },
-        .reporters =
-            [](const std::string& pci_address) {
-                netlink::Session generic(netlink::connect_to_generic);
-                return netlink::query_reporters(generic, pci_address);
-            },
+        .ethernet = in_a_session(netlink::connect_to_routing, netlink::query_ethernet),
+        .link_downs = in_a_session(netlink::connect_to_generic, netlink::query_link_downs),
+        .cable = in_a_session(netlink::connect_to_generic, netlink::query_cable),
+        .reporters = in_a_session(netlink::connect_to_generic, netlink::query_reporters),
         .pci_config = open_switch_ports(*sysfs, root),
         .sysfs = sysfs,
         .proc = std::make_shared<DirectoryTree>("/proc"),

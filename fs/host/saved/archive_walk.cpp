@@ -121,6 +121,11 @@ bool is_named_like_archive(std::string_view name) {
            (lower.find(".tar") != std::string::npos && std::ranges::any_of(compressions, ends_in));
 }
 
+std::string name_without_ending(std::string_view path) {
+    const std::string name(last_component(path));
+    return is_named_like_archive(name) ? name.substr(0, std::min(name.rfind(".tar"), name.rfind('.'))) : name;
+}
+
 std::string path_within(const std::string& archive, std::string_view name) {
     std::string path = archive;
     auto depth = static_cast<std::uint64_t>(std::ranges::count(path, '/') + (path.empty() ? 0 : 1));

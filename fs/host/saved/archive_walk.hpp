@@ -39,6 +39,8 @@ using Archive = std::function<void(const Selection&, const ArchiveVisitor&)>;
 void walk_archive(const PackedBytes& bytes, const Selection& selection, const ArchiveVisitor& visitor);
 
 bool is_named_like_archive(std::string_view name);
+// The last component, without what makes it the name of an archive.
+std::string name_without_ending(std::string_view path);
 
 // The path of a member of the archive that is at `archive`. As for tar, a name that begins at the root is
 // taken to begin at the archive's.

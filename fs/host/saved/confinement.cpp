@@ -9,26 +9,14 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 #include <memory>
 #include <type_traits>
 
+#include "fs/host/directory_tree.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {
-
-void close_all_but(const std::vector<int>& kept) {
-    std::vector<int> descriptors;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-        descriptors.push_back(std::stoi(entry.path().filename()));
-    }
-    for (const int fd : descriptors) {
-        if (std::ranges::count(kept, fd) == 0) {
-            close(fd);
-        }
-    }
-}
 
 // Under `unshare -r` there is no other user to become, but uid 0 is only another name for an ordinary one.
 bool root_is_an_ordinary_user() {
@@ -54,7 +42,11 @@ void stop_being_root() {
 }  // namespace
 
 void confine_this_process(const std::vector<int>& kept) {
-    close_all_but(kept);
+    for (const int fd : open_descriptors()) {
+        if (std::ranges::count(kept, fd) == 0) {
+            close(fd);
+        }
+    }
     checked(setsid(), "leaving the terminal");
     stop_being_root();
     const std::unique_ptr<std::remove_pointer_t<cap_t>, int (*)(void*)> none(cap_init(), cap_free);

@@ -106,10 +106,7 @@ Host recorded_host(const Chosen& chosen, const std::string& given, Audience audi
 
 // A device's folder that was packed from inside has only the archive's name.
 std::string device_named_by(const std::string& given) {
-    std::string name(last_component(given));
-    if (is_named_like_archive(name)) {
-        name.resize(std::min(name.rfind(".tar"), name.rfind('.')));
-    }
+    const std::string name = name_without_ending(given);
     constexpr std::size_t longest = 63;
     return is_nameable(name) ? name.substr(0, longest) : "device";
 }
@@ -139,11 +136,7 @@ void complete(Chosen& chosen, const std::string& given) {
 Host sysfs_host(Chosen chosen, const std::string& given, Audience audience) {
     complete(chosen, given);
     const Evidence& evidence = chosen.evidence;
-    std::vector<std::string> names;
-    names.reserve(evidence.devices.size());
-    for (const auto& [name, directory] : evidence.devices) {
-        names.push_back(name);
-    }
+    std::vector<std::string> names = list_of(evidence.devices, [](const auto& each) { return each.first; });
     Host host =
         host_without_netlink(fmt::format("saved: the sysfs tree saved in {}, not this machine{}", given,
                                          chosen.origin == Origin() ? "" : "; " + chosen.origin.text()),

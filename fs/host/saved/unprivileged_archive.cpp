@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 
@@ -127,18 +126,15 @@ private:
 Archive unprivileged_archive(UniqueFd file) {
     return [shared = std::make_shared<const UniqueFd>(std::move(file))](const Selection& selection,
                                                                         const ArchiveVisitor& visitor) {
-        std::array<int, 2> ends{};
-        checked(pipe2(ends.data(), O_CLOEXEC), "creating a pipe");
-        UniqueFd read_end(ends[0]);
-        UniqueFd write_end(ends[1]);
+        SocketPair ends;
         const pid_t pid = checked(fork(), "starting to parse it");
         if (pid == 0) {
-            parse_and_send(shared->get(), selection, std::move(write_end));
+            parse_and_send(shared->get(), selection, std::move(ends.childs_end));
             _exit(EXIT_SUCCESS);
         }
         const Child child(pid);
-        write_end.reset();
-        receive_all(Channel(std::move(read_end), "r"), visitor);
+        ends.childs_end.reset();
+        receive_all(Channel(std::move(ends.parents_end), "r"), visitor);
     };
 }
 

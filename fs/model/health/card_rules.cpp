@@ -1,7 +1,7 @@
-#include "fs/model/health/card_rules.hpp"
-
 #include <map>
 #include <set>
+
+#include "fs/model/health/checks.hpp"
 
 namespace rdmafs::rules {
 namespace {

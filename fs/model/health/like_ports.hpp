@@ -29,13 +29,11 @@ std::vector<LikePorts> like_ports(const NodeFacts& node);
 
 template <class Measure>
 std::vector<std::optional<double>> compare_siblings(const LikePorts& group, Odd odd, const Measure& measure) {
-    std::vector<Sibling> siblings;
-    siblings.reserve(group.size());
-    for (const PhysicalPort& each : group) {
-        siblings.push_back({std::invoke(measure, each), each.position(),
-                            each.device->adapter.pci_address.has_value(), each.serves_gpu});
-    }
-    return odd_ones(siblings, odd);
+    const auto as_sibling = [&](const PhysicalPort& each) {
+        return Sibling{std::invoke(measure, each), each.position(),
+                       each.device->adapter.pci_address.has_value(), each.serves_gpu};
+    };
+    return odd_ones(list_of(group, as_sibling), odd);
 }
 
 }  // namespace rdmafs::rules

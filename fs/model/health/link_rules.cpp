@@ -1,5 +1,3 @@
-#include "fs/model/health/link_rules.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,6 +5,7 @@
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
 #include "fs/model/health/acceptances.hpp"
+#include "fs/model/health/checks.hpp"
 
 namespace rdmafs::rules {
 namespace {

@@ -5,7 +5,7 @@
 #include "fs/model/devices.hpp"
 #include "fs/model/health/acceptances.hpp"
 #include "fs/model/health/counter_rules.hpp"
-#include "fs/model/links.hpp"
+#include "fs/model/rows.hpp"
 
 namespace rdmafs::rules {
 namespace {

@@ -1,11 +1,10 @@
-#include "fs/model/health/pcie_rules.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <set>
 
 #include "formatters/numbers.hpp"
+#include "fs/model/health/checks.hpp"
 
 namespace rdmafs::rules {
 namespace {

@@ -1,5 +1,3 @@
-#include "fs/model/health/physical_rules.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,6 +5,7 @@
 #include "formatters/checks.hpp"
 #include "fs/drivers/physical.hpp"
 #include "fs/model/cables.hpp"
+#include "fs/model/health/checks.hpp"
 
 namespace rdmafs::rules {
 namespace {

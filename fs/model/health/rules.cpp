@@ -3,11 +3,8 @@
 #include <fmt/format.h>
 
 #include "fs/model/health/acceptances.hpp"
-#include "fs/model/health/card_rules.hpp"
+#include "fs/model/health/checks.hpp"
 #include "fs/model/health/counter_rules.hpp"
-#include "fs/model/health/link_rules.hpp"
-#include "fs/model/health/pcie_rules.hpp"
-#include "fs/model/health/physical_rules.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -75,12 +72,10 @@ void check_device(Findings& findings, const DeviceFacts& device, TimePoint now) 
         add({}, {{severity_of_trouble(device, now), {}, {}, "unreadable", *device.trouble, "readable"}});
     }
     if (const std::uint64_t returns = total_of(device.returns); returns > most_returns) {
-        add({}, {{Severity::warning,
-                  {},
-                  {},
-                  "device_flaps",
-                  fmt::format("{}/24h", returns),
-                  fmt::format("<={}/24h", most_returns)}});
+        add({}, {{.severity = Severity::warning,
+                  .check = "device_flaps",
+                  .found = fmt::format("{}/24h", returns),
+                  .expected = fmt::format("<={}/24h", most_returns)}});
     }
     add({}, rise_findings(device.counters, std::nullopt));
     for (const PortFacts& port : device.ports) {
@@ -206,10 +201,7 @@ Verdict judge(const Sample& sample, const Past& past, const Settings& settings) 
             excuse(standing[key_of(earlier)] = *carried);
         }
     }
-    Verdict verdict{.time = sample.time.wall};
-    for (auto& [key, finding] : standing) {
-        verdict.findings.push_back(std::move(finding));
-    }
+    Verdict verdict{.findings = values_of(std::move(standing)), .time = sample.time.wall};
     sort_findings(verdict.findings);
     verdict.status = status_of(node, verdict.findings);
     return verdict;

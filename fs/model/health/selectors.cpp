@@ -104,10 +104,7 @@ Selector parse_selector(std::string_view context, std::string_view value) {
         throw refuse(fmt::format("is malformed; write {0}CHECK or {0}CHECK@WHERE", context));
     }
     // A glob passes, since it may be meant for a counter that only some driver has.
-    std::vector<std::string> names;
-    for (const Check& check : checks()) {
-        names.emplace_back(check.name);
-    }
+    const auto names = list_of(checks(), [](const Check& check) { return std::string(check.name); });
     const std::string name = text::lower_case(selector.check);
     const auto has_threshold = [](std::string_view counter) {
         return drivers::meaning_of(drivers::find({}, {}), CounterSource::driver, counter).symptom !=
