@@ -73,8 +73,7 @@ void append_escaped(std::string& out, std::string_view text, const Predicate& mu
 }
 
 bool is_plain(std::string_view name) {
-    return std::all_of(name.begin(), name.end(),
-                       [](char c) { return c > ' ' && c < 0x7f && c != '\\' && c != '"'; });
+    return std::ranges::all_of(name, [](char c) { return c > ' ' && c < 0x7f && c != '\\' && c != '"'; });
 }
 
 bool starts_with_octal_byte(std::string_view text) {

@@ -20,9 +20,8 @@ NetdevFinder::NetdevFinder(const std::vector<Interface>& interfaces) {
 }
 
 bool NetdevFinder::needs_ports() const {
-    return std::any_of(owners_.begin(), owners_.end(), [](const auto& entry) {
-        return entry.second.size() > 1 && !is_link_local(entry.first);
-    });
+    return std::ranges::any_of(
+        owners_, [](const auto& entry) { return entry.second.size() > 1 && !is_link_local(entry.first); });
 }
 
 void NetdevFinder::add_port(PortId port, InterfaceIndex interface) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,13 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 // The candidate that `typed` is most likely a slip for. Nothing if none is near.
 std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& candidates);
+
+template <class Number, class... How>
+std::optional<Number> whole(std::string_view text, How... how) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, how...);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 // Decimal, or hexadecimal after 0x.
 std::optional<std::uint64_t> parse_number(std::string_view text);

@@ -237,7 +237,7 @@ std::string bindings_table(Format format, std::span<const QpCounter> counters) {
             bindings.emplace_back(qp, counter.id);
         }
     }
-    std::sort(bindings.begin(), bindings.end());
+    std::ranges::sort(bindings);
     const Columns<Binding> declared{
         {"QPN", key, member<&Binding::first>},
         {"COUNTER", key, member<&Binding::second>},

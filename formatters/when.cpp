@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <ctime>
 
 #include "formatters/parse.hpp"
@@ -19,10 +18,9 @@ constexpr Seconds a_century = std::chrono::years(100);
 // It takes the number from the front of the text.
 std::optional<Seconds> take_seconds(std::string_view& text) {
     const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
-    double count = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
     text.remove_prefix(digits.size());
-    return error == std::errc() && end == text.data() ? std::optional(Seconds(count)) : std::nullopt;
+    const auto count = whole<double>(digits);
+    return count ? std::optional(Seconds(*count)) : std::nullopt;
 }
 
 std::chrono::milliseconds to_milliseconds(Seconds seconds) {
@@ -31,31 +29,14 @@ std::chrono::milliseconds to_milliseconds(Seconds seconds) {
 
 // As in 90m or 1h30m.
 std::optional<Seconds> parse_age(std::string_view text) {
-    constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"ms", 0.001},
-                                                                               {"s", 1},
-                                                                               {"sec", 1},
-                                                                               {"second", 1},
-                                                                               {"m", 60},
-                                                                               {"min", 60},
-                                                                               {"minute", 60},
-                                                                               {"h", 3600},
-                                                                               {"hr", 3600},
-                                                                               {"hour", 3600},
-                                                                               {"d", 86400},
-                                                                               {"day", 86400},
-                                                                               {"w", 604800},
-                                                                               {"week", 604800}});
     std::optional<Seconds> age;
     while (!text.empty()) {
         const auto count = take_seconds(text);
-        const std::string_view name = trimmed(text.substr(0, text.find_first_of("0123456789")));
-        const auto* unit = std::ranges::find_if(units, [&](const auto& each) {
-            return name == each.first || (each.first.size() > 2 && name == std::string(each.first) + 's');
-        });
-        if (!count || unit == units.end()) {
+        const auto unit = time_unit(trimmed(text.substr(0, text.find_first_of("0123456789"))));
+        if (!count || !unit) {
             return std::nullopt;
         }
-        age = age.value_or(Seconds()) + *count * unit->second;
+        age = age.value_or(Seconds()) + *count * Seconds(*unit).count();
         text.remove_prefix(std::min(text.find_first_of("0123456789"), text.size()));
     }
     return age <= a_century ? age : std::nullopt;
@@ -150,6 +131,22 @@ std::optional<WallTime> parse_moment(std::string_view text, WallTime now, std::o
 }
 
 }  // namespace
+
+std::optional<Duration> time_unit(std::string_view name) {
+    using namespace std::chrono_literals;
+    constexpr auto units = std::to_array<std::pair<std::string_view, Duration>>({
+        {"us usec", 1us},
+        {"ms msec", 1ms},
+        {"s sec secs second seconds", 1s},
+        {"m min mins minute minutes", 1min},
+        {"h hr hour hours", 1h},
+        {"d day days", 24h},
+        {"w week weeks", 168h},
+    });
+    const auto* unit = std::ranges::find_if(
+        units, [&](const auto& each) { return std::ranges::count(split(each.first, ' '), name) > 0; });
+    return unit != units.end() ? std::optional(unit->second) : std::nullopt;
+}
 
 std::optional<When> parse_when(std::string_view text, WallTime now) {
     std::string lower = lower_case(trimmed(text));

@@ -12,6 +12,9 @@ struct When {
     std::optional<WallTime> to;  // absent for a moment
 };
 
+// By its name in lower case, such as ms, min or hours.
+std::optional<Duration> time_unit(std::string_view name);
+
 // A moment or a span, as rdmafs-history(7) describes them. Nothing if the text is neither.
 std::optional<When> parse_when(std::string_view text, WallTime now);
 

@@ -2,11 +2,10 @@ add_library(rdmafs-programs STATIC
   common/background.cpp
   common/channel.cpp
   common/command_line.cpp
-  common/durations.cpp
-  common/health_options.cpp
   common/keeper.cpp
   common/legacy.cpp
   common/open_host.cpp
+  common/option_values.cpp
   common/options.cpp
   common/privileges.cpp
   common/program.cpp

@@ -5,7 +5,8 @@ foreach(name collect comparison history model programs run sample save saved sou
   target_compile_options(rdmafs-${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
-# Most include the same headers, and netlink/ is compiled while those are. A launcher such as ccache does better without this.
+# Most libraries include the same headers, so those are compiled once, beside netlink/.
+# A launcher such as ccache does better without this.
 if(CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   file(CONFIGURE OUTPUT headers.cpp CONTENT "")
   add_library(rdmafs-headers OBJECT ${PROJECT_BINARY_DIR}/headers.cpp)

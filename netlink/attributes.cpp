@@ -38,7 +38,7 @@ void for_each_attribute(Bytes run, const std::function<void(Attr, Bytes)>& visit
 }
 
 std::string payload_text(Bytes payload) {
-    const auto end = std::find(payload.begin(), payload.end(), std::byte{0});
+    const auto end = std::ranges::find(payload, std::byte{0});
     if (end == payload.end()) {
         throw_malformed("a string has no terminator");
     }

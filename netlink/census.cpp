@@ -111,7 +111,7 @@ private:
             }
             chunk.last = id;
             if (kind_.unbounded_rows) {
-                dumped_.insert(std::upper_bound(dumped_.begin(), dumped_.end(), id), id);
+                dumped_.insert(std::ranges::upper_bound(dumped_, id), id);
             }
             if (gaps_.contains(id)) {
                 keep(row, id);
@@ -225,7 +225,7 @@ private:
             return 0;
         }
         for (const Id id : ids) {
-            if (!std::binary_search(open.begin(), open.end(), id)) {
+            if (!std::ranges::binary_search(open, id)) {
                 gaps_.close(id, id + 1);
             }
         }

@@ -30,7 +30,7 @@ constexpr Meaning no_counters{EOPNOTSUPP, "the port has no hardware counters, or
 
 std::optional<CounterId> counter_of(Session& session, PortId port, Qpn qp) {
     for (const QpCounter& counter : query_qp_counters(session, port)) {
-        if (std::find(counter.qps.begin(), counter.qps.end(), qp) != counter.qps.end()) {
+        if (std::ranges::find(counter.qps, qp) != counter.qps.end()) {
             return counter.id;
         }
     }
@@ -111,8 +111,8 @@ void unbind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> c
 
 void set_optional_counter(Session& session, PortId port, std::string_view name, Switch state) {
     const std::vector<CounterSlot> slots = query_counter_slots(session, port);
-    if (std::none_of(slots.begin(), slots.end(),
-                     [&](const CounterSlot& slot) { return slot.enabled && slot.name == name; })) {
+    if (std::ranges::none_of(slots,
+                             [&](const CounterSlot& slot) { return slot.enabled && slot.name == name; })) {
         throw Error(ENOENT, "the port has no such optional counter");
     }
     Message request(Command::stat_set, port);

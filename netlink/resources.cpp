@@ -1,5 +1,7 @@
 #include "netlink/resources.hpp"
 
+#include <utility>
+
 namespace rdmafs {
 
 using netlink::Attr;

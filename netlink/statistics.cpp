@@ -1,5 +1,7 @@
 #include "netlink/statistics.hpp"
 
+#include <utility>
+
 #include "netlink/devices.hpp"
 #include "netlink/posix/error.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,7 +40,7 @@ struct FixedText {
         bytes = {};
         std::copy_n(text.begin(), std::min(text.size(), Capacity), bytes.begin());
         if (text.size() > Capacity) {
-            std::copy(cut.begin(), cut.end(), bytes.end() - cut.size());
+            std::ranges::copy(cut, bytes.end() - cut.size());
         }
     }
 

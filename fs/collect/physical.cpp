@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "fs/collect/gathering.hpp"
 #include "fs/collect/identity.hpp"
 #include "fs/drivers/physical.hpp"
@@ -28,14 +26,10 @@ std::optional<std::string> parent_interface(HostAccess& host, const DeviceKey& d
 }
 
 std::optional<std::int64_t> millidegrees_in(const FileTree& sysfs, const std::string& path) {
-    const std::string word = sysfs.try_word(path).value_or("");
-    std::int32_t value = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    const auto value = text::whole<std::int32_t>(sysfs.try_word(path).value_or(""));
     // Drivers give 0 for a sensor or a limit that is not there, and mlx5 shows frost as some 8000 degrees.
     constexpr std::int32_t beyond_any_chip = 1'000'000;
-    const bool is_real = value != 0 && value < beyond_any_chip;
-    return error == std::errc() && end == word.data() + word.size() && is_real ? std::optional(value)
-                                                                               : std::nullopt;
+    return value != 0 && value < beyond_any_chip ? value : std::nullopt;
 }
 
 // The last line of the file is the total, as in "TOTAL_ERR_COR 2".

@@ -44,7 +44,7 @@ Meaning unlisted_meaning(std::string_view name) {
 const Driver* bound_as(std::optional<std::string_view> bound_driver) {
     for (const Driver& driver : catalogue()) {
         const std::vector<std::string_view> names = names_in(driver.bound_to);
-        if (std::find(names.begin(), names.end(), bound_driver) != names.end()) {
+        if (std::ranges::find(names, bound_driver) != names.end()) {
             return &driver;
         }
     }
@@ -56,8 +56,8 @@ const Driver* bound_as(std::optional<std::string_view> bound_driver) {
 const Driver& find(std::optional<std::string_view> bound_driver,
                    std::span<const std::string_view> counter_names, std::string_view node_description) {
     const auto names_known_to = [counter_names](const Driver& driver) {
-        return std::count_if(counter_names.begin(), counter_names.end(),
-                             [&](std::string_view name) { return listed_by(driver, name) != nullptr; });
+        return std::ranges::count_if(
+            counter_names, [&](std::string_view name) { return listed_by(driver, name) != nullptr; });
     };
     const Driver* bound = bound_as(bound_driver);
     const Driver* best = bound != nullptr ? bound : &generic_driver();

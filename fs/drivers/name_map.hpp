@@ -48,8 +48,8 @@ public:
         if (const Value* value = find_whole(name)) {
             return value;
         }
-        const auto found = std::find_if(patterns_.begin(), patterns_.end(),
-                                        [name](const auto& pattern) { return matches(pattern.first, name); });
+        const auto found = std::ranges::find_if(
+            patterns_, [name](const auto& pattern) { return matches(pattern.first, name); });
         return found == patterns_.end() ? nullptr : &found->second;
     }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "formatters/rows/counters.hpp"
 #include "netlink/cable.hpp"
 

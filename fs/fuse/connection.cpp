@@ -27,7 +27,7 @@ public:
         std::array<char, 512> bytes{};
         const ssize_t length = std::max<ssize_t>(pread(file_.get(), bytes.data(), bytes.size(), 0), 0);
         std::string line(text::trimmed({bytes.data(), static_cast<std::size_t>(length)}));
-        std::replace(line.begin(), line.end(), '\n', ' ');
+        std::ranges::replace(line, '\n', ' ');
         return line;
     }
 

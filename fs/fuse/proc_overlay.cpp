@@ -106,8 +106,7 @@ private:
         if (const auto pid = text::parse_number(name)) {
             return first_process + *pid;
         }
-        const auto position =
-            static_cast<fuse_ino_t>(std::find(names_.begin(), names_.end(), name) - names_.begin());
+        const auto position = static_cast<fuse_ino_t>(std::ranges::find(names_, name) - names_.begin());
         if (position == names_.size()) {
             names_.push_back(name);
         }

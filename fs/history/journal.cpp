@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "formatters/escape.hpp"
 #include "formatters/numbers.hpp"
 #include "formatters/reports.hpp"

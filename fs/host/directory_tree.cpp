@@ -73,8 +73,8 @@ std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::stri
     if (errno != 0) {
         throw Error::system(errno, path);
     }
-    std::sort(files.begin(), files.end(),
-              [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
+    std::ranges::sort(files,
+                      [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
     return files;
 }
 

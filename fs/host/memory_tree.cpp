@@ -53,8 +53,8 @@ std::optional<std::vector<FileInfo>> MemoryTree::list(const std::string& path) c
             children.push_back({name, FileInfo::Type::directory, 0755});
         }
     }
-    std::sort(children.begin(), children.end(),
-              [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
+    std::ranges::sort(children,
+                      [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
     return children.empty() ? std::nullopt : std::optional(std::move(children));
 }
 

@@ -53,7 +53,7 @@ CableRow cable_row(const DeviceSample& device, const PortSample& port, const Cab
     return row;
 }
 
-// Rows must not refer to the past, so the name is the catalogue's lasting copy.
+// A reading does not own its name, so it has the catalogue's lasting copy.
 Reading remembered(const std::string& name, ErrorKind kind, const CounterPast& counter, const Sample& sample,
                    Duration window) {
     Reading reading{.name = drivers::counter(drivers::named(""), CounterSource::driver, name).name,
@@ -64,12 +64,6 @@ Reading remembered(const std::string& name, ErrorKind kind, const CounterPast& c
         reading.last_rise = counter.last_rise;
     }
     return reading;
-}
-
-const ByName<CablePast>& cables_of(const PhysicalPast& past, PortNumber port) {
-    static const ByName<CablePast> none;
-    const auto found = past.cables.find(port);
-    return found != past.cables.end() ? found->second : none;
 }
 
 }  // namespace
@@ -143,7 +137,8 @@ std::vector<CableRow> cables(const Sample& sample, const Past& past) {
     std::vector<CableRow> rows;
     for (const DeviceSample& device : sample.devices) {
         for (const PortSample& port : device.ports) {
-            const ByName<CablePast>& pasts = cables_of(past.of(device.device.index).physical, port.number);
+            const ByName<CablePast>& pasts =
+                found_or_empty(past.of(device.device.index).physical.cables, port.number);
             for (const auto& [interface, cable] : port.cables) {
                 CableRow& row = rows.emplace_back(cable_row(device, port, cable.or_empty()));
                 if (const auto known = pasts.find(interface); cable && known != pasts.end()) {
@@ -181,7 +176,7 @@ std::vector<CounterSet> with_physical_errors(std::vector<CounterSet> sets, const
             }
             continue;
         }
-        const ByName<CablePast>& cables = cables_of(physical, *set.port);
+        const ByName<CablePast>& cables = found_or_empty(physical.cables, *set.port);
         for (const auto& [interface, cable] : cables) {
             const std::string which = cables.size() > 1 ? '@' + interface : "";
             for (const auto& [name, counter] : cable.counters) {

@@ -1,5 +1,7 @@
 #include "fs/store/framing.hpp"
 
+#include <utility>
+
 #include "fs/model/cables.hpp"
 #include "fs/model/health/counter_rules.hpp"
 #include "fs/model/rows.hpp"

@@ -5,6 +5,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <future>
+
 #include "formatters/escape.hpp"
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"

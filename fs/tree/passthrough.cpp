@@ -38,7 +38,7 @@ std::string link_target(Request& request, const Location& location) {
         return entry->target ? join_path(*mount, *entry->target) : entry->link_text;
     }
     std::string target = location.device ? "../../" : "";
-    for (auto depth = std::count(location.path.begin(), location.path.end(), '/'); depth > 0; --depth) {
+    for (auto depth = std::ranges::count(location.path, '/'); depth > 0; --depth) {
         target += "../";
     }
     return target + join_path(copy_name, entry->target.value_or(nowhere_like(entry->link_text)));

@@ -65,8 +65,8 @@ void warn_of_idle_globs(Host& host, const Settings& settings) {
     const std::vector<FileInfo> devices = host.sysfs->try_list(host.class_directory);  // asks no device
     const auto matches_none = [&](const std::vector<std::string>& globs) {
         const Settings only_these{.include = globs};
-        return std::none_of(devices.begin(), devices.end(),
-                            [&](const FileInfo& device) { return only_these.admits(device.name); });
+        return std::ranges::none_of(devices,
+                                    [&](const FileInfo& device) { return only_these.admits(device.name); });
     };
     for (const auto& [option, globs] :
          {std::pair("include", settings.include), std::pair("exclude", settings.exclude)}) {

@@ -5,12 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <vector>
 
 #include "formatters/parse.hpp"
-#include "mount-helpers/common/durations.hpp"
-#include "mount-helpers/common/health_options.hpp"
+#include "mount-helpers/common/option_values.hpp"
 
 namespace rdmafs {
 namespace {
@@ -53,24 +51,6 @@ void set_keep(MountOptions& options, std::string_view value) {
     }
 }
 
-void set_keep_size(MountOptions& options, std::string_view value) {
-    constexpr auto units = std::to_array<std::pair<std::string_view, double>>(
-        {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"ki", 0x1p10}, {"mi", 0x1p20}, {"gi", 0x1p30}});
-    double count = 0;
-    const auto [end, error] = std::from_chars(value.begin(), value.end(), count, std::chars_format::fixed);
-    std::string name = text::lower_case(text::trimmed({end, value.end()}));
-    if (name.ends_with('b')) {
-        name.pop_back();
-    }
-    const auto* unit = std::ranges::find_if(units, [&](const auto& each) { return each.first == name; });
-    const double bytes = error == std::errc() && unit != units.end() ? count * unit->second : 0;
-    if (const bool is_within = 1e6 <= bytes && bytes <= 1e12; !is_within) {
-        throw UsageError(
-            fmt::format("keep_size={} is not a size from 1M to 1000G; write it like 100M", value));
-    }
-    options.settings.keep_size = static_cast<std::uint64_t>(bytes);
-}
-
 constexpr auto own_options = std::to_array<Option>({
     {"ttl", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.ttl = parse_duration("ttl", value); }},
@@ -79,7 +59,8 @@ constexpr auto own_options = std::to_array<Option>({
     {"watch", Value::required, set_watch},
     {"history", Value::required, set_history},
     {"keep", Value::required, set_keep},
-    {"keep_size", Value::required, set_keep_size},
+    {"keep_size", Value::required,
+     [](MountOptions& o, std::string_view value) { o.settings.keep_size = parse_size(value); }},
     {"sysfs", Value::required, [](MountOptions& o, std::string_view value) { o.sysfs = value; }},
     {"include", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.include.emplace_back(value); }},
@@ -124,7 +105,7 @@ constexpr auto selinux_options =
     std::to_array<std::string_view>({"context", "fscontext", "defcontext", "rootcontext"});
 
 bool is_among(const auto& names, std::string_view name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
+    return std::ranges::find(names, name) != names.end();
 }
 
 // Nothing if none is near.
@@ -147,7 +128,7 @@ std::optional<std::string> nearest_option(const std::string& name, bool has_valu
 
 // As in fstab, double quotes protect commas, and are dropped.
 std::vector<std::string> split_options(std::string list) {
-    if (std::count(list.begin(), list.end(), '"') % 2 != 0) {
+    if (std::ranges::count(list, '"') % 2 != 0) {
         throw UsageError(fmt::format("the options {} have an unclosed quote; close it", list));
     }
     std::vector<std::string> items;
@@ -175,8 +156,7 @@ void apply(MountOptions& options, std::string_view item, MountOptions::Unknown u
     if (name == "demo" && !value.empty()) {
         throw UsageError(fmt::format("option demo takes no value; for a saved tree, write saved={}", value));
     }
-    const auto* option =
-        std::find_if(own_options.begin(), own_options.end(), [&](const Option& o) { return o.name == name; });
+    const auto* option = std::ranges::find_if(own_options, [&](const Option& o) { return o.name == name; });
     if (option != own_options.end()) {
         if (option->value == Value::none && has_value) {
             throw UsageError(fmt::format("option {0} takes no value; write just {0}", name));

@@ -4,10 +4,7 @@
 #include <limits>
 #include <set>
 
-#include "mount-helpers/rdmafs-compare/hardware.hpp"
-#include "mount-helpers/rdmafs-compare/merging.hpp"
-#include "mount-helpers/rdmafs-compare/outliers.hpp"
-#include "mount-helpers/rdmafs-compare/vote.hpp"
+#include "mount-helpers/rdmafs-compare/steps.hpp"
 
 namespace rdmafs::compare {
 namespace {

@@ -1,8 +1,8 @@
-#include "mount-helpers/rdmafs-compare/hardware.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "mount-helpers/rdmafs-compare/steps.hpp"
 
 namespace rdmafs::compare {
 namespace {

@@ -1,11 +1,11 @@
-#include "mount-helpers/rdmafs-compare/merging.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <functional>
 #include <set>
+
+#include "mount-helpers/rdmafs-compare/steps.hpp"
 
 namespace rdmafs::compare {
 namespace {

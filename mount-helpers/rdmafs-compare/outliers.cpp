@@ -1,10 +1,9 @@
-#include "mount-helpers/rdmafs-compare/outliers.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <span>
 
+#include "mount-helpers/rdmafs-compare/steps.hpp"
 #include "netlink/lists.hpp"
 
 namespace rdmafs::compare {

@@ -53,14 +53,11 @@ std::string kernel_at(const TextTable& boots, WallTime time) {
 
 // For a capture the present is its last sample, so it does not know that it misses what came later.
 std::string cut_short_table(const Source& source, const std::string& when) {
-    const auto last = source.is_live || is_job(when) ? std::nullopt : covered_by(source, "now");
-    const auto asked = last ? text::parse_when(when, last->to) : std::nullopt;
-    const Duration missed =
-        last && asked && asked->to > last->to
-            ? std::min(asked->to.value_or(last->to), std::chrono::system_clock::now()) - last->to
-            : Duration();
-    return fmt::format("SECONDS\n{}\n",
-                       std::chrono::floor<std::chrono::seconds>(std::max(missed, Duration())).count());
+    const WallTime present = present_of(source);
+    const WallTime asked = text::parse_when(when, present).value_or(text::When()).to.value_or(present);
+    const WallTime end =
+        std::max(present, source.is_live ? present : std::min(asked, WallTime::clock::now()));
+    return fmt::format("SECONDS\n{}\n", (end - present) / std::chrono::seconds(1));
 }
 
 }  // namespace

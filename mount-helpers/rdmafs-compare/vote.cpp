@@ -1,7 +1,7 @@
-#include "mount-helpers/rdmafs-compare/vote.hpp"
-
 #include <algorithm>
 #include <array>
+
+#include "mount-helpers/rdmafs-compare/steps.hpp"
 
 namespace rdmafs::compare {
 namespace {

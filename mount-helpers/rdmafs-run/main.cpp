@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "mount-helpers/common/background.hpp"
 #include "mount-helpers/rdmafs-run/run_namespace.hpp"

@@ -7,7 +7,6 @@
 #include "fs/host/pci_tree.hpp"
 #include "fs/host/saved/capture_format.hpp"
 #include "fs/tree/paths.hpp"
-#include "mount-helpers/rdmafs-save/root_only.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {

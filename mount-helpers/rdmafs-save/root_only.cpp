@@ -1,7 +1,7 @@
-#include "mount-helpers/rdmafs-save/root_only.hpp"
-
 #include <linux/pci_regs.h>
 #include <sys/stat.h>
+
+#include "mount-helpers/rdmafs-save/contents.hpp"
 
 namespace rdmafs {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "netlink/lists.hpp"
+
 namespace rdmafs::top {
 namespace {
 
@@ -18,20 +20,17 @@ public:
 
     // With those of its device as a whole.
     [[nodiscard]] std::vector<Row> of(const PortView& port) const {
-        std::vector<Row> found;
-        for (const std::string_view number : {std::string_view(port.port), unknown_field}) {
-            if (const auto some = rows_.find({port.device, number}); some != rows_.end()) {
-                found.insert(found.end(), some->second.begin(), some->second.end());
-            }
-            if (number == unknown_field) {
-                break;
-            }
+        std::vector<Row> found = found_or_empty(rows_, Place(port.device, port.port));
+        if (port.port != unknown_field) {
+            std::ranges::copy(found_or_empty(rows_, Place(port.device, unknown_field)),
+                              std::back_inserter(found));
         }
         return found;
     }
 
 private:
-    std::map<std::pair<std::string_view, std::string_view>, std::vector<Row>> rows_;
+    using Place = std::pair<std::string_view, std::string_view>;
+    std::map<Place, std::vector<Row>> rows_;
 };
 
 // A row without a counter stands for those that could not be read.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "mount-helpers/sources/text_table.hpp"
 
 // What there is to show of a node at one time. Names keep the tables' escapes.

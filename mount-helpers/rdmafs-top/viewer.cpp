@@ -64,12 +64,11 @@ Viewer::Viewer(Source source, std::optional<std::string> when)
             throw;
         }
     }
-    // A time such as -5m would move on. A capture's last sample has rates, which its present lacks.
     if (!covered) {
         return;
     }
-    const auto last = source_.is_live ? std::nullopt : covered_by(source_, "now");
-    const WallTime now = last ? last->to : std::chrono::system_clock::now();
+    // A time such as -5m would move on. A capture's last sample has rates, which its present lacks.
+    const WallTime now = present_of(source_);
     if (const auto asked = when_ ? text::parse_when(*when_, now) : std::nullopt; asked && asked->to) {
         when_ = span(asked->from, std::min(*asked->to, now));  // with what was not recorded of it
     } else {

@@ -51,6 +51,11 @@ Covered must_cover(const Source& source, const std::string& when) {
                                             when));
 }
 
+WallTime present_of(const Source& source) {
+    const auto last = source.is_live ? std::nullopt : covered_by(source, "now");
+    return last ? last->to : std::chrono::system_clock::now();
+}
+
 std::optional<WallTime> sample_at_or_before(const Source& source, WallTime time) {
     auto covered = covered_by(source, moment(time));
     covered = covered ? covered : covered_by(source, span({}, time));

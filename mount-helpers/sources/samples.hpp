@@ -21,6 +21,9 @@ std::optional<Covered> covered_by(const Source& source, const std::string& when)
 // Throws what is wrong with `when`.
 Covered must_cover(const Source& source, const std::string& when);
 
+// What a WHEN calls now. For a capture, it is its last sample.
+WallTime present_of(const Source& source);
+
 // Both look across gaps.
 std::optional<WallTime> sample_at_or_before(const Source& source, WallTime time);
 std::optional<WallTime> sample_after(const Source& source, WallTime time);

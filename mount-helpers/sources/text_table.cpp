@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 #include <ctime>
 
+#include "formatters/parse.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -28,11 +28,8 @@ const char* split_line(const char* at, std::vector<std::string_view>& fields) {
 }
 
 std::optional<double> number_in(std::string_view field) {
-    double number = 0;
-    const auto [end, failure] = std::from_chars(field.begin(), field.end(), number);
-    return failure == std::errc() && end == field.end() && std::isfinite(number) && number >= 0
-               ? std::optional(number)
-               : std::nullopt;
+    const auto number = text::whole<double>(field);
+    return number >= 0.0 && std::isfinite(*number) ? number : std::nullopt;
 }
 
 }  // namespace
@@ -90,12 +87,10 @@ std::string unescaped(std::string_view field) {
     constexpr int octal = 8;
     std::string name;
     while (!field.empty()) {
-        unsigned char byte = 0;
-        const bool is_escape =
-            field.size() >= 4 && field.front() == '\\' &&
-            std::from_chars(&field[1], field.data() + 4, byte, octal).ptr == field.data() + 4;
-        name += is_escape ? static_cast<char>(byte) : field.front();
-        field.remove_prefix(is_escape ? 4 : 1);
+        const bool is_escape = field.size() >= 4 && field.front() == '\\';
+        const auto byte = is_escape ? text::whole<unsigned char>(field.substr(1, 3), octal) : std::nullopt;
+        name += byte ? static_cast<char>(*byte) : field.front();
+        field.remove_prefix(byte ? 4 : 1);
     }
     return name;
 }

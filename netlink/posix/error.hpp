@@ -40,7 +40,7 @@ bool tolerating(std::initializer_list<int> codes, const Action& action) try {
     action();
     return true;
 } catch (const Error& error) {
-    if (std::find(codes.begin(), codes.end(), error.code()) == codes.end()) {
+    if (std::ranges::find(codes, error.code()) == codes.end()) {
         throw;
     }
     return false;

@@ -1,5 +1,5 @@
 #include "mount-helpers/common/command_line.hpp"
-#include "mount-helpers/common/durations.hpp"
+#include "mount-helpers/common/option_values.hpp"
 #include "tests/unit/support.hpp"
 
 namespace rdmafs::test {

@@ -13,8 +13,7 @@ namespace {
 
 template <class Objects>
 auto position_of(Objects& objects, std::uint32_t id) {
-    return std::partition_point(objects.begin(), objects.end(),
-                                [id](const Object& object) { return object.id < id; });
+    return std::ranges::partition_point(objects, [id](const Object& object) { return object.id < id; });
 }
 
 void put_address(Message& message, Attr type, const SocketAddress& address) {
@@ -117,9 +116,8 @@ std::uint64_t Kernel::read(const Statistic& statistic) const {
 }
 
 Device* Kernel::find(DeviceIndex index) {
-    const auto found = std::find_if(devices.begin(), devices.end(), [index](const Device& device) {
-        return device.attributes.index == index;
-    });
+    const auto found = std::ranges::find_if(
+        devices, [index](const Device& device) { return device.attributes.index == index; });
     return found == devices.end() ? nullptr : &*found;
 }
 

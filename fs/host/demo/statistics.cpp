@@ -27,8 +27,8 @@ PortNumber port_number(const Request& request) {
 
 bool has_qp_counters(const Request& request) {
     const auto& counters = request.device().qp_counters;
-    return std::any_of(counters.begin(), counters.end(),
-                       [&](const auto& entry) { return entry.second.port == port_number(request); });
+    return std::ranges::any_of(counters,
+                               [&](const auto& entry) { return entry.second.port == port_number(request); });
 }
 
 void put_slots(const Port& port, Message& reply) {
@@ -73,10 +73,9 @@ void bind(const Request& request) {
     if (qp->port != port_number(request) || (existing && device.qp_counters[*existing].port != qp->port)) {
         refuse(EINVAL);
     }
-    const bool bound =
-        std::any_of(device.qp_counters.begin(), device.qp_counters.end(), [&](const auto& entry) {
-            return std::count(entry.second.qps.begin(), entry.second.qps.end(), *qpn) > 0;
-        });
+    const bool bound = std::ranges::any_of(device.qp_counters, [&](const auto& entry) {
+        return std::ranges::count(entry.second.qps, *qpn) > 0;
+    });
     if (bound || !device.binds_qps) {
         refuse(existing ? EINVAL : ENOMEM);
     }
@@ -85,7 +84,7 @@ void bind(const Request& request) {
     std::vector<Qpn>& qps =
         device.qp_counters.try_emplace(id, QpCounter{.id = id, .port = qp->port, .mode = BindingMode::manual})
             .first->second.qps;
-    qps.insert(std::upper_bound(qps.begin(), qps.end(), *qpn), *qpn);
+    qps.insert(std::ranges::upper_bound(qps, *qpn), *qpn);
     request.port().mode.mode = BindingMode::manual;
 }
 

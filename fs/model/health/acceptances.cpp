@@ -6,7 +6,6 @@
 
 #include "formatters/escape.hpp"
 #include "formatters/when.hpp"
-#include "fs/model/health/selectors.hpp"
 
 namespace rdmafs::rules {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fs/sample/past.hpp"
+#include "fs/sample/settings.hpp"
 
 // The lines of `accept`, and which findings they cover.
 namespace rdmafs::rules {
@@ -33,5 +34,8 @@ std::string place_of(const Finding& finding);
 inline bool stood_before(const Settling& boot, const Finding& finding) {
     return boot.old_faults.contains(place_of(finding));
 }
+
+// CHECK[@WHERE]. It throws EINVAL for one that could never match, with `context` before the value.
+Selector parse_selector(std::string_view context, std::string_view value);
 
 }  // namespace rdmafs::rules

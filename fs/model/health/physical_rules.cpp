@@ -144,9 +144,7 @@ private:
 
     [[nodiscard]] std::span<const Rise> rises_of(const ByName<CounterPast>& counters,
                                                  std::string_view name) const {
-        const auto found = counters.find(name);
-        return found != counters.end() ? found->second.growth.within(node_.window, node_.now)
-                                       : std::span<const Rise>();
+        return found_or_empty(counters, name).growth.within(node_.window, node_.now);
     }
 
     // A place has one finding for each check: the first of the worst.

@@ -1,5 +1,3 @@
-#include "fs/model/health/selectors.hpp"
-
 #include <fmt/format.h>
 #include <fnmatch.h>
 
@@ -8,6 +6,7 @@
 #include "formatters/checks.hpp"
 #include "formatters/parse.hpp"
 #include "fs/drivers/drivers.hpp"
+#include "fs/model/health/acceptances.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs::rules {

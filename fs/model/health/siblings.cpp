@@ -1,5 +1,7 @@
 #include "fs/model/health/siblings.hpp"
 
+#include <map>
+
 namespace rdmafs::rules {
 namespace {
 
