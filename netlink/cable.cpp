@@ -2,6 +2,7 @@
 
 #include "netlink/ethernet.hpp"
 #include "netlink/generic.hpp"
+#include "netlink/posix/error.hpp"
 
 // The numbers are those of linux/ethtool_netlink.h and linux/ethtool.h, which older headers lack.
 namespace rdmafs::netlink {
@@ -120,9 +121,11 @@ private:
 
     // Some drivers refuse with EINVAL or ENETDOWN what they cannot tell without a link.
     std::optional<std::string> ask(
-        Message message, const std::function<std::optional<std::string>(const Attributes&)>& decode) {
+        Message message, const std::function<std::optional<std::string>(const Attributes&)>& decode) try {
         return generic_.ask_if_offered({EOPNOTSUPP, EINVAL, ENETDOWN}, std::move(message), decode,
                                        Family::header_size);
+    } catch (const Error& error) {
+        throw Error::system(error.code(), "ethtool");
     }
 
     Session& generic_;

@@ -22,9 +22,9 @@ std::optional<std::bitset<8>> query_lossless_priorities(Session& routing, const 
         const auto pfc = ieee ? Attributes(*ieee).bytes(Attr{DCB_ATTR_IEEE_PFC}) : std::nullopt;
         return pfc ? std::optional<std::bitset<8>>(prefix_as<ieee_pfc>(*pfc).pfc_en) : std::nullopt;
     };
-    return routing.ask_if_offered({EOPNOTSUPP},
-                                  Message(RTM_GETDCB).append(header).put(Attr{DCB_ATTR_IFNAME}, interface),
-                                  decode, sizeof header);
+    return routing.ask_if_offered(
+        {EOPNOTSUPP}, Message(RTM_GETDCB).append_header(header).put(Attr{DCB_ATTR_IFNAME}, interface), decode,
+        sizeof header);
 }
 
 // mlx5 counts pauses only where they are on, and its answer to DCB costs 28 firmware commands. Without any

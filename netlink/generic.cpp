@@ -14,7 +14,7 @@ std::optional<Family> Family::find(Session& generic, const std::string& name) {
 }
 
 Message Family::request(std::uint8_t command) const {
-    return Message(id_).append(genlmsghdr{.cmd = command, .version = 1});
+    return Message(id_).append_header(genlmsghdr{.cmd = command, .version = 1});
 }
 
 }  // namespace rdmafs::netlink

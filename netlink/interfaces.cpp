@@ -70,10 +70,10 @@ std::vector<Interface> query_interfaces(Session& routing) {
     Interfaces by_index;
     dump_into(by_index, routing,
               Message(RTM_GETLINK)
-                  .append(ifinfomsg{})
+                  .append_header(ifinfomsg{})
                   .put(Attr{IFLA_EXT_MASK}, std::uint32_t{RTEXT_FILTER_SKIP_STATS}),
               add_link);
-    dump_into(by_index, routing, Message(RTM_GETADDR).append(ifaddrmsg{}), add_address);
+    dump_into(by_index, routing, Message(RTM_GETADDR).append_header(ifaddrmsg{}), add_address);
     return values_of(std::move(by_index));
 }
 

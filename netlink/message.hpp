@@ -33,9 +33,9 @@ public:
     Message& put_bytes(Attr type, Bytes payload);
     Message& nest(Attr type, const std::function<void()>& put_children);
 
-    // Adds bytes that are no attribute, such as the fixed header of an rtnetlink request.
+    // These add bytes that are no attribute, such as the fixed header of an rtnetlink request.
     Message& append(Bytes bytes);
-    Message& append(const auto& header) { return append(std::as_bytes(std::span(&header, 1)).subspan(0)); }
+    Message& append_header(const auto& header) { return append(std::as_bytes(std::span(&header, 1))); }
     void truncate(std::size_t size);
     Message& stamp(std::uint16_t flags, std::uint32_t sequence);
 

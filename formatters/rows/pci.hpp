@@ -25,6 +25,11 @@ struct PciPlace {
         return place;
     }
 
+    // The function's own. Nothing if it is not on PCI.
+    [[nodiscard]] std::optional<std::string> address() const {
+        return addresses.empty() ? std::nullopt : std::optional(addresses.back());
+    }
+
     [[nodiscard]] std::string directory() const {
         std::string path = host_bridge;
         for (const std::string& address : addresses) {

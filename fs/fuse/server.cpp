@@ -19,8 +19,9 @@ enum class Source : std::uint32_t { kernel, workers, uevents, carriers, keeper, 
 // New requests wait meanwhile. It is longer than a stalled device takes to time out by default.
 constexpr std::chrono::seconds time_to_make_way{5};
 // The kernel queues its calls in order, so a small read would wait for all the work that a crowd before it
-// has caused. That work is put off while calls wait, for this many of them.
+// has caused. That work is put off while calls wait, but only for so many and so long.
 constexpr unsigned most_calls_in_a_row = 256;
+constexpr std::chrono::milliseconds longest_row{20};
 
 class Loop {
 public:
@@ -148,9 +149,12 @@ private:
         if (ready[raw(Source::stop)] || (ready[raw(Source::kernel)] && !serve_request())) {
             return false;
         }
-        if (!ready[raw(Source::kernel)] || ++calls_in_a_row_ >= most_calls_in_a_row) {
+        const TimePoint now = engine_.environment.now();
+        row_began_ = calls_in_a_row_++ == 0 ? now : row_began_;
+        if (!ready[raw(Source::kernel)] || calls_in_a_row_ >= most_calls_in_a_row ||
+            now - row_began_ >= longest_row) {
             calls_in_a_row_ = 0;
-            filesystem_.calls().slices.send_if_due(engine_.environment.now());
+            filesystem_.calls().slices.send_if_due(now);
             engine_.attend(ready[raw(Source::workers)]);
             watcher_.poll_if_due();
             filesystem_.calls().answer_interrupts();
@@ -203,6 +207,7 @@ private:
     Filesystem filesystem_;
     fuse_buf request_{};
     unsigned calls_in_a_row_ = 0;
+    TimePoint row_began_;
     Due first_look_until_;
     Due make_way_until_;
 };

@@ -1,7 +1,6 @@
 #include "fs/fuse/slices.hpp"
 
 #include <algorithm>
-#include <thread>
 
 namespace rdmafs::fuse {
 namespace {
@@ -13,7 +12,7 @@ constexpr std::size_t turns_per_processor = 4;
 
 }  // namespace
 
-Slices::Slices() : most_turns_(turns_per_processor * std::max(std::thread::hardware_concurrency(), 1U)) {}
+Slices::Slices() : most_turns_(turns_per_processor * processor_count()) {}
 
 Slices::~Slices() {
     for (const Slice& slice : put_off_) {

@@ -38,14 +38,9 @@ bool seems_to_have_its_name(const DevicePast& past, const DeviceSample& device) 
     return may_have_its_guid(past, device) && past.name == device.device.name;
 }
 
-std::optional<std::string> address_in(const std::string& directory) {
-    const PciPlace place = PciPlace::of(directory);
-    return place.addresses.empty() ? std::nullopt : std::optional(place.addresses.back());
-}
-
 // Findings and acceptances go with the card.
 void follow_rename(Past& past, const DevicePast& device, const std::string& name) {
-    const auto address = address_in(device.function_directory);
+    const auto address = PciPlace::of(device.function_directory).address();
     for (Finding& finding : past.verdict.findings) {
         if (address && finding.pci_address == address && finding.device == device.name) {
             finding.device = name;

@@ -1,7 +1,6 @@
 #include "mount-helpers/rdmafs-compare/readers.hpp"
 
 #include <malloc.h>
-#include <sched.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -44,10 +43,7 @@ Answer receive_answer(const UniqueFd& socket) try {
 void read_all(std::size_t total, const std::function<Answer(std::size_t)>& ask,
               const std::function<void(std::size_t, Answer)>& take) {
     constexpr std::size_t most_readers = 16;
-    cpu_set_t processors{};
-    sched_getaffinity(0, sizeof processors, &processors);
-    const std::size_t count = std::clamp<std::size_t>(
-        std::min(total, static_cast<std::size_t>(CPU_COUNT(&processors))), 1, most_readers);
+    const std::size_t count = std::clamp<std::size_t>(std::min(total, processor_count()), 1, most_readers);
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     // Otherwise each child would tidy the heap's free chunks for itself, and copy every page that has one.
     malloc_trim(0);

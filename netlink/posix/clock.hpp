@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <chrono>
 #include <climits>
 #include <ctime>
@@ -22,6 +24,13 @@ inline Due sooner(Due one, Due other) {
 inline int milliseconds_until(Due due, TimePoint now) {
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(std::max(due.value_or(now), now) - now);
     return due ? static_cast<int>(std::min<std::int64_t>(wait.count(), INT_MAX)) : -1;
+}
+
+// That this process may use. hardware_concurrency() would read /sys, which may be our own mount.
+inline std::size_t processor_count() {
+    cpu_set_t processors{};
+    sched_getaffinity(0, sizeof processors, &processors);
+    return static_cast<std::size_t>(std::max(CPU_COUNT(&processors), 1));
 }
 
 // That a process has used. 0 stands for this one.

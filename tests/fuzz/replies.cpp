@@ -137,7 +137,7 @@ public:
 private:
     template <class Header>
     static Message with_header(std::uint16_t type, const Header& header) {
-        return Message(type).append(std::as_bytes(std::span(&header, 1)));
+        return Message(type).append_header(header);
     }
 
     std::vector<Message> replies_;  // the last comes first

@@ -61,6 +61,11 @@ def test_it_mounts_in_another_namespace(point):
         assert other.communicate("\n", PATIENCE)[0].split() == DEVICES
 
 
+def test_it_mounts_over_sys_without_waiting_for_itself():
+    script = "mount.rdmafs rdmafs /sys -o demo; trap 'umount /sys' EXIT; ls /sys/devices"
+    assert run("unshare", "--mount", "sh", "-ec", script).split() == DEVICES
+
+
 @pytest.fixture
 def installed_helper(scratch):
     """mount(8) looks for helpers in /sbin alone, so this lays one over the suite's own view of that."""

@@ -80,7 +80,7 @@ private:
         // A dump that has got as far as its device says in NLMSG_DONE how it failed.
         const std::uint16_t type =
             dump && attributes.has(netlink::Attr::dev_index) ? NLMSG_DONE : NLMSG_ERROR;
-        refusals_.emplace(request.sequence, netlink::Message(type).append(nlmsgerr{.error = -code}));
+        refusals_.emplace(request.sequence, netlink::Message(type).append_header(nlmsgerr{.error = -code}));
         return Message(NLMSG_NOOP).stamp(NLM_F_REQUEST | NLM_F_ACK, request.sequence);
     }
 

@@ -27,8 +27,9 @@ void check_refused(const Parse& parse, const Input& input, const std::string& co
 
 TEST_CASE("durations are taken as people type them", "[options]") {
     const std::vector<std::pair<std::string, Duration>> durations{
-        {"250ms", 250ms}, {"0.25s", 250ms}, {".25", 250ms},  {"1", 1s},    {"2S", 2s},      {"1m", 60s},
-        {"1.5min", 90s},  {"0", 0s},        {"10 MS", 10ms}, {"7us", 7us}, {"0.29", 290ms}, {"24h", 86400s},
+        {"250ms", 250ms}, {"0.25s", 250ms}, {".25", 250ms},     {"1", 1s},          {"2S", 2s},
+        {"1m", 60s},      {"1.5min", 90s},  {"0", 0s},          {"10 MS", 10ms},    {"7us", 7us},
+        {"0.29", 290ms},  {"24h", 86400s},  {"2 Hours", 7200s}, {"90seconds", 90s},
     };
     for (const auto& duration : durations) {
         CAPTURE(duration.first);

@@ -19,7 +19,7 @@ constexpr std::size_t buffer_overhead = 320;
 constexpr std::size_t one_page = 4096 - buffer_overhead;
 
 Message status(std::uint16_t type, int code, std::uint32_t sequence) {
-    return netlink::Message(type).append(nlmsgerr{.error = -code}).stamp(0, sequence);
+    return netlink::Message(type).append_header(nlmsgerr{.error = -code}).stamp(0, sequence);
 }
 
 class Socket final : public netlink::Transport {

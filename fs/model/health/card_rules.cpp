@@ -26,7 +26,7 @@ public:
             with_device_.insert(device.adapter.pci_address.value_or(""));
         }
         for (const MissingDevice& device : node.missing) {
-            with_device_.insert(device.place.addresses.empty() ? "" : device.place.addresses.back());
+            with_device_.insert(device.place.address().value_or(""));
         }
         for (const PciFunction& function : node.functions) {
             if (function.is_adapter()) {

@@ -134,12 +134,12 @@ bool may_still_come(const MissingDevice& gone, bool has_function, const Sample& 
         return false;
     }
     if (past.may_be_anothers) {
-        return !sample.devices.empty() || !gone.pci_address() ||
+        return !sample.devices.empty() || !gone.place.address() ||
                std::ranges::any_of(sample.pci.or_empty(), &PciFunction::is_adapter);
     }
-    return has_function &&
-           !stood_before(*past.settling,
-                         {.device = gone.name, .check = "device_missing", .pci_address = gone.pci_address()});
+    return has_function && !stood_before(*past.settling, {.device = gone.name,
+                                                          .check = "device_missing",
+                                                          .pci_address = gone.place.address()});
 }
 
 }  // namespace

@@ -59,10 +59,6 @@ struct MissingDevice {
     PciPlace place;
     bool may_be_in_a_pod = false;
     bool may_still_come = false;  // after a boot
-
-    [[nodiscard]] std::optional<std::string> pci_address() const {
-        return place.addresses.empty() ? std::nullopt : std::optional(place.addresses.back());
-    }
 };
 
 struct NodeFacts {

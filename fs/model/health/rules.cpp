@@ -101,7 +101,7 @@ Findings findings_in(const NodeFacts& node, const Settings& settings) {
                             .check = "device_missing",
                             .found = "gone",
                             .expected = "present",
-                            .pci_address = device.pci_address()});
+                            .pci_address = device.place.address()});
     }
     const std::vector<LikePorts> groups = like_ports(node);
     for (const LikePorts& group : groups) {
