@@ -46,6 +46,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_G
 endif()
 # To g++, the files of a unity build are headers, in which private types would be a mistake.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# Left alone, g++ spends a tenth of its time on collecting garbage, to save a fifth of its memory.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 add_link_options(LINKER:-z,relro,-z,now)
 if(RDMAFS_WERROR)
   add_compile_options(-Werror)
@@ -53,6 +55,7 @@ endif()
 if(RDMAFS_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_compile_options(-fsanitize=${RDMAFS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/unsanitized>)
   add_link_options(-fsanitize=${RDMAFS_SANITIZE})
 endif()
 

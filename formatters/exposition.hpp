@@ -7,6 +7,7 @@
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
 #include "netlink/devices.hpp"
+#include "netlink/lists.hpp"
 
 // Prometheus's text format.
 namespace rdmafs::text {
@@ -69,7 +70,7 @@ public:
 
     // Each piece is freed once it is copied, so that the text is never held twice.
     [[nodiscard]] std::string finish() {
-        std::ranges::sort(families_, {}, &Family::name);
+        sort_by(families_, &Family::name);
         std::size_t size = 0;
         for (const Family& family : families_) {
             for (const std::string& piece : family.pieces) {

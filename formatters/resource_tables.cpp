@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "formatters/addresses.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::text {
 namespace {
@@ -237,7 +236,7 @@ std::string bindings_table(Format format, std::span<const QpCounter> counters) {
             bindings.emplace_back(qp, counter.id);
         }
     }
-    std::ranges::sort(bindings);
+    sort_by(bindings);
     const Columns<Binding> declared{
         {"QPN", key, member<&Binding::first>},
         {"COUNTER", key, member<&Binding::second>},

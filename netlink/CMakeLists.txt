@@ -12,6 +12,7 @@ add_library(rdmafs-netlink STATIC
   frmr_pools.cpp
   generic.cpp
   interfaces.cpp
+  lists.cpp
   message.cpp
   module.cpp
   pace.cpp

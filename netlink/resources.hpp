@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 
 #include "netlink/addresses.hpp"
 #include "netlink/census.hpp"
+#include "netlink/lists.hpp"
 
 // The objects that the kernel tracks. A kind is a record with a `kind`, a `decode` and an `order`,
 // and a place in ResourceKinds.
@@ -163,17 +163,15 @@ std::vector<Object> query_objects(Session& session, const TableScope& scope) {
     std::vector<Object> objects;
     take_census(session, Object::kind, scope,
                 [&](const Attributes& row) { objects.push_back(Object::decode(row)); });
-    // Nearly all arrive in order. Placing the rest in a large table takes long enough to look like a stall.
-    auto before = [&session, compared = std::size_t{0}](const Object& left, const Object& right) mutable {
-        constexpr std::size_t between_signs_of_life = 1024;
-        if (++compared % between_signs_of_life == 0) {
+    // Sorting a large table takes long enough to look like a stall.
+    std::size_t looks = 0;
+    sort_by(objects, [&](const Object& object) {
+        constexpr std::size_t between_signs_of_life = 2048;
+        if (++looks % between_signs_of_life == 0) {
             session.report_progress();
         }
-        return left.order() < right.order();
-    };
-    const auto stragglers = std::is_sorted_until(objects.begin(), objects.end(), std::ref(before));
-    std::stable_sort(stragglers, objects.end(), std::ref(before));
-    std::inplace_merge(objects.begin(), stragglers, objects.end(), std::ref(before));
+        return object.order();
+    });
     return objects;
 }
 

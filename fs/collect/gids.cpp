@@ -1,8 +1,7 @@
 #include "fs/collect/gids.hpp"
 
-#include <algorithm>
-
 #include "formatters/parse.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::query {
 namespace {
@@ -22,7 +21,7 @@ std::vector<std::uint64_t> slots_in(HostAccess& host, const DeviceKey& device, c
             slots.push_back(*slot);
         }
     }
-    std::ranges::sort(slots);
+    sort_by(slots);
     return slots;
 }
 

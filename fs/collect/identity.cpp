@@ -7,6 +7,7 @@
 #include "formatters/parse.hpp"
 #include "fs/collect/counters.hpp"
 #include "fs/host/pci_tree.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::query {
 namespace {
@@ -166,7 +167,7 @@ std::vector<PortNumber> ports_among(std::span<const FileInfo> files) {
             numbers.push_back(PortNumber{number});
         }
     }
-    std::ranges::sort(numbers);
+    sort_by(numbers);
     return numbers;
 }
 

@@ -4,6 +4,7 @@
 
 #include "fs/cache/shared_memory.hpp"
 #include "netlink/devices.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs {
 
@@ -20,7 +21,7 @@ public:
             }
             devices.push_back({indexes_[key_from(name)], name});
         }
-        std::ranges::sort(devices, {}, &Device::index);
+        sort_by(devices, &Device::index);
         indexes_.sift([&](DeviceIndex index) {
             return std::ranges::binary_search(devices, index, {}, &Device::index);
         });

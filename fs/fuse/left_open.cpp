@@ -1,6 +1,7 @@
 #include "fs/fuse/left_open.hpp"
 
 #include "fs/fuse/filesystem.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::fuse {
 namespace {
@@ -42,7 +43,7 @@ LeftOpen Filesystem::left_open() const {
             left.files.back().contents = entry->second;
         }
     }
-    std::ranges::sort(left.files, {}, &LeftOpen::File::handle);
+    sort_by(left.files, &LeftOpen::File::handle);
     return left;
 }
 

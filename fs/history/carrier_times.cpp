@@ -1,5 +1,7 @@
 #include "fs/history/carrier_times.hpp"
 
+#include "netlink/lists.hpp"
+
 namespace rdmafs {
 
 void CarrierTimes::hear(const CarrierNotice& notice, const Moment& now) {
@@ -31,7 +33,7 @@ void CarrierTimes::backdate(std::vector<Event>& events, const Sample& sample) {
             backdate(events, device.device.name, port);
         }
     }
-    std::ranges::stable_sort(events, {}, &Event::time);
+    sort_by(events, &Event::time);
     if (!sample.need.device && sample.need.has(Part::carriers)) {
         std::erase_if(first_heard_, [&](const auto& each) { return each.second.since_boot < sample.began; });
     }

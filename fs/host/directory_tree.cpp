@@ -73,8 +73,7 @@ std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::stri
     if (errno != 0) {
         throw Error::system(errno, path);
     }
-    std::ranges::sort(files,
-                      [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
+    sort_by(files, &FileInfo::name);
     return files;
 }
 

@@ -1,9 +1,9 @@
 #include "fs/host/memory_tree.hpp"
 
-#include <algorithm>
 #include <memory>
 #include <mutex>
 
+#include "netlink/lists.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -53,8 +53,7 @@ std::optional<std::vector<FileInfo>> MemoryTree::list(const std::string& path) c
             children.push_back({name, FileInfo::Type::directory, 0755});
         }
     }
-    std::ranges::sort(children,
-                      [](const FileInfo& left, const FileInfo& right) { return left.name < right.name; });
+    sort_by(children, &FileInfo::name);
     return children.empty() ? std::nullopt : std::optional(std::move(children));
 }
 

@@ -1,5 +1,6 @@
 #include "formatters/paths.hpp"
 #include "fs/model/rows.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::model {
 namespace {
@@ -35,7 +36,7 @@ void add_nearest_gpus(const Sample& sample, Topology& row, const PciPlace& place
             row.gpus.push_back(gpu.place.addresses.back());
         }
     }
-    std::ranges::sort(row.gpus);
+    sort_by(row.gpus);
     row.gpus.erase(std::ranges::unique(row.gpus).begin(), row.gpus.end());
 }
 

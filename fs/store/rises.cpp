@@ -5,6 +5,7 @@
 #include "fs/model/devices.hpp"
 #include "fs/model/rows.hpp"
 #include "fs/store/framing.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::store {
 
@@ -86,7 +87,7 @@ std::vector<CounterSet> Rises::errors(bool is_whole, const std::set<std::string>
             reading.rise = reading.is_exact || sum.rise > 0 ? std::optional(sum.rise) : std::nullopt;
             set.complete &= !kept.exists || reading.is_exact || kept.value != 0U || sum.rise > 0;
         }
-        std::ranges::stable_sort(set.readings, {}, &Reading::source);
+        sort_by(set.readings, &Reading::source);
     }
     return sets;
 }

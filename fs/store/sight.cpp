@@ -1,6 +1,7 @@
 #include "fs/store/sight.hpp"
 
 #include "formatters/job_names.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::store {
 
@@ -20,8 +21,7 @@ std::vector<SeenJob> jobs_in_sight(const Records& records, const Calendar& calen
         }
         sight.on_progress();
     }
-    std::ranges::stable_sort(jobs, {},
-                             [](const SeenJob& each) { return std::tie(each.record.first, each.record.id); });
+    sort_by(jobs, [](const SeenJob& each) { return std::tie(each.record.first, each.record.id); });
     return jobs;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "mount-helpers/rdmafs-compare/steps.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::compare {
 namespace {
@@ -116,7 +117,7 @@ void sort_by_likelihood(std::vector<Oddity>& oddities) {
             known = oddity.onset->by < known.by ? *oddity.onset : known;
         }
     }
-    std::ranges::stable_sort(oddities, {}, [&](const Oddity& oddity) {
+    sort_by(oddities, [&](const Oddity& oddity) {
         const bool is_late = !oddity.onset || surely_precedes(earliest.at(oddity.rank), *oddity.onset);
         return std::tuple(oddity.rank, is_late, -weight_of(oddity), oddity.nodes.size());
     });

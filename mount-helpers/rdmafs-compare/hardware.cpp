@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mount-helpers/rdmafs-compare/steps.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::compare {
 namespace {
@@ -41,7 +42,7 @@ std::vector<Group> group_by_hardware(const Group& nodes) {
     for (Kind& kind : kinds) {
         kind.count = counts.at(*kind.boards);
     }
-    std::ranges::stable_sort(kinds, std::greater(), &Kind::count);
+    sort_by(kinds, &Kind::count, std::greater());
 
     std::vector<Kind> leaders;
     std::map<Boards, std::size_t> group_of;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "mount-helpers/rdmafs-compare/steps.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::compare {
 namespace {
@@ -121,7 +122,7 @@ void merge_shared_falls(std::vector<Oddity>& oddities) {
     Alike falls;
     std::ranges::copy_if(oddities, std::back_inserter(falls), is_fall);
     std::erase_if(oddities, is_fall);
-    std::ranges::stable_sort(falls, {}, [](const Oddity& fall) { return fall.onset->by; });
+    sort_by(falls, [](const Oddity& fall) { return fall.onset->by; });
     for (auto first = falls.begin(); first != falls.end();) {
         const auto end = std::stable_partition(
             first, falls.end(),

@@ -10,6 +10,7 @@
 #include "fs/host/saved/capture_format.hpp"
 #include "fs/host/saved/saved_file.hpp"
 #include "mount-helpers/common/usage_error.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::compare {
 namespace {
@@ -63,7 +64,7 @@ std::vector<std::string> sources_in(const files::path& folder) {
             sources.push_back(entry.path());
         }
     }
-    std::ranges::sort(sources);
+    sort_by(sources);
     return sources;
 }
 

@@ -80,7 +80,7 @@ double telling_factor(const std::vector<Entries>& rails) {
 // part them from the rest, so that the tail of a wide spread is not taken for a fault.
 std::size_t count_high(Entries& entries, double floor, double factor) {
     constexpr double gap = 5;
-    std::ranges::stable_sort(entries, std::greater(), &Entry::score);
+    sort_by(entries, &Entry::score, std::greater());
     const double least = factor * (entries[entries.size() / 2].score + 1);
     std::size_t count = 0;
     for (std::size_t at = 0; at < entries.size() / 2 && entries[at].score >= std::max(least, floor); ++at) {
@@ -92,7 +92,7 @@ std::size_t count_high(Entries& entries, double floor, double factor) {
 std::size_t count_low(Entries& entries, double floor) {
     constexpr double share_of_median = 0.65;
     constexpr double gap = 0.75;
-    std::ranges::stable_sort(entries, {}, &Entry::score);
+    sort_by(entries, &Entry::score);
     const double median = entries[entries.size() / 2].score;
     std::size_t count = 0;
     for (std::size_t at = 0;

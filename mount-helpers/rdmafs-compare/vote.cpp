@@ -2,6 +2,7 @@
 #include <array>
 
 #include "mount-helpers/rdmafs-compare/steps.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::compare {
 namespace {
@@ -202,7 +203,7 @@ std::vector<Oddity> early_ends(const Group& group) {
             ends.push_back(node->job_end->after);
         }
     }
-    std::ranges::sort(ends);
+    sort_by(ends);
     std::vector<Oddity> oddities;
     for (const Node* node : group) {
         if (!node->job_end || !node->ending.empty()) {

@@ -9,6 +9,7 @@
 
 #include "fs/store/recorder.hpp"
 #include "mount-helpers/common/keeper.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs {
 
@@ -94,7 +95,7 @@ std::optional<std::vector<FileInfo>> UnmountedTree::list(const std::string& path
                 file.link_text = *node.declaration->show(request, node.location);
             }
         }
-        std::ranges::sort(files, {}, &FileInfo::name);
+        sort_by(files, &FileInfo::name);
         return files;
     });
 }

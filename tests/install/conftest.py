@@ -26,6 +26,7 @@ def quickstart(source, build, tmp_path):
     (helpers.parent / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.20)\n"
         "project(rdmafs NONE)\n"
+        "add_custom_target(rdmafs)\n"
         f'file(CREATE_LINK "{build}/bin" "${{PROJECT_BINARY_DIR}}/bin" SYMBOLIC)\n'
     )
     return Path(shutil.copy(source / "mount-helpers/quickstart", helpers))

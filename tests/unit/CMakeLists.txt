@@ -18,6 +18,7 @@ add_executable(unit-tests
   jobs_test.cpp
   kernels_test.cpp
   limits_test.cpp
+  lists_test.cpp
   options_test.cpp
   protocol_test.cpp
   reports_test.cpp

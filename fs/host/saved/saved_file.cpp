@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formatters/parse.hpp"
+#include "netlink/lists.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -29,7 +30,7 @@ public:
         for (const auto& [name, file] : additions_) {
             files.emplace_back(file->info).name = name;
         }
-        std::ranges::sort(files, {}, &FileInfo::name);
+        sort_by(files, &FileInfo::name);
         return files;
     }
 

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "fs/model/health/checks.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -187,7 +188,7 @@ std::size_t usual_rails(const std::map<std::string, Neighbourhood>& all, const P
             }
         }
     }
-    std::ranges::sort(rails);
+    sort_by(rails);
     return rails.at(rails.size() / 4);
 }
 
@@ -215,7 +216,7 @@ void check_gpus(Findings& findings, const NodeFacts& node, const Cards& cards) {
             return shared;
         };
         std::vector<const PciFunction*> farthest = here.gpus;
-        std::ranges::stable_sort(farthest, {}, nearness);
+        sort_by(farthest, nearness);
         farthest.resize(wanted - std::min(wanted, rails_and_stand_ins(here, all)));
         for (const PciFunction* gpu : farthest) {
             findings.push_back(finding_at(*gpu, Severity::warning, "no_adapter", "an_adapter"));

@@ -5,6 +5,7 @@
 #include "fs/model/health/acceptances.hpp"
 #include "fs/model/health/checks.hpp"
 #include "fs/model/health/counter_rules.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -173,7 +174,7 @@ Status status_of(const NodeFacts& node, const Findings& findings) {
 }  // namespace
 
 void sort_findings(Findings& findings) {
-    std::ranges::sort(findings, {}, [](const Finding& each) {
+    sort_by(findings, [](const Finding& each) {
         return std::tie(each.severity, each.device, each.port, each.check, each.expected, each.pci_address);
     });
 }

@@ -24,6 +24,7 @@ def test_it_mounts_shows_cm_and_says_how_to_unmount(quickstart, point):
     assert "\nTP DEV " in output
     has_rdma = any(Path("/sys/class/infiniband").glob("*"))
     assert ("Mounting the demo" in output) == (not has_rdma)
+    run(*shlex.split(output.partition("Tools:")[2].splitlines()[0], comments=True))
     run(*shlex.split(output.partition("Unmount:")[2]))
     assert mounts_at(point) == []
 
