@@ -15,6 +15,8 @@ from support.processes import run
 
 HANG_SECONDS = 600
 FUSE_CONNECTIONS = Path("/sys/fs/fuse/connections")
+# In these, programs must really run at the same time.
+RACES = "complete_tables deadlines health hot_plug keeper short_tables sick_adapter slow_adapter top verdict"
 figures = {}
 
 
@@ -50,6 +52,13 @@ def guest():
     if "LAB_KERNEL" not in os.environ:
         pytest.exit("this suite changes the running kernel: start it with tests/kernel/run", 2)
     run("mount", "-t", "fusectl", "fusectl", FUSE_CONNECTIONS)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def processors(request):
+    """Waking another emulated processor takes longer than a read, so most tests stay on the first."""
+    is_race = request.path.stem.removeprefix("test_") in RACES.split()
+    os.sched_setaffinity(0, range(os.cpu_count() if is_race else 1))
 
 
 @pytest.fixture(autouse=True)
