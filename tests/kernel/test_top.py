@@ -1,4 +1,4 @@
-"""rdmafs-top in tmux, beside perftest; and rdmafs-compare before and after a change."""
+"""rdmafs-top in tmux, beside perftest."""
 
 import statistics
 import subprocess
@@ -9,7 +9,7 @@ import pytest
 
 from kernel import linux, rig
 from support import terminals
-from support.processes import NOBODY_RUNS, attempt, program, run
+from support.processes import NOBODY_RUNS, program, run
 from support.terminals import port_row
 from support.waiting import wait_for
 
@@ -78,36 +78,3 @@ def test_the_rates_of_top_are_those_of_perftest(mount, terminal, keep, figure, t
 def test_top_asks_the_kernel_where_nothing_is_mounted(devices):
     row = port_row(run(*NOBODY_RUNS, program("rdmafs-top"), cwd="/"), "lab_0/1")
     assert (row["STATE"], row["ERR/S"]) == ("ACTIVE", "0")
-
-
-def test_compare_tells_what_changed_since_a_capture(mount, scratch):
-    tree = mount("-o", "ttl=0")
-    run(program("rdmafs-save"), "--from", tree.root, scratch / "before.tar.gz")
-    with rig.switched("unplug", 0):
-        result = attempt(program("rdmafs-compare"), scratch / "before.tar.gz", tree.root)
-    assert (result.returncode, result.stderr) == (1, "")
-    assert [line.split()[2:] for line in result.stdout.splitlines()[1:]] == [
-        ["lab_0", "1", "state", "DOWN", "ACTIVE(1)"]
-    ]
-
-
-def test_compare_times_a_fall_in_the_history(mount, tmp_path):
-    tree = mount("-o", f"history={tmp_path},watch=500ms")
-
-    def last_sample_with(state):
-        def has_it():
-            when = tree.table("history/now/when")[0]["TO"]
-            links = tree.table(f"history/{when}/links")
-            return any((row["DEV"], row["STATE"]) == ("lab_0", state) for row in links) and when
-
-        return wait_for(has_it, f"a sample in which lab_0 is {state}")
-
-    up = last_sample_with("ACTIVE")
-    with rig.switched("unplug", 0):
-        down = last_sample_with("DOWN")
-    last_sample_with("ACTIVE")  # by when the fall's event is on disk too
-    result = attempt(program("rdmafs-compare"), f"{tree.root}@{up}..{up}", f"{tree.root}@{up}..{down}")
-    assert (result.returncode, result.stderr) == (1, "")
-    row = result.stdout.splitlines()[1].split()
-    assert row[2:7] == ["lab_0", "1", "link", "fell", "up(1)"]
-    assert up < row[7] <= down

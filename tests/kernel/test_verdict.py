@@ -247,8 +247,12 @@ def test_a_bond_that_lost_a_member_warns_even_in_a_later_mount(judge, mount, kee
     ip("link set labeth0 master bond0", "link set labeth1 master bond0", "link set bond0 up")
 
     def wait_for_member(state):
-        file = "/sys/class/net/labeth1/bonding_slave/mii_status"
-        wait_for(lambda: oracle.sysfs(file) == state, f"the member to be {state}")
+        # The kernel sets operstate up to a second after the bond has seen the carrier.
+        wanted = {"0/operstate": "up", "1/operstate": state, "1/bonding_slave/mii_status": state}
+        wait_for(
+            lambda: {file: oracle.sysfs(f"/sys/class/net/labeth{file}") for file in wanted} == wanted,
+            f"the member to be {state}",
+        )
 
     wait_for_member("up")
     tree = judge("lab_eth0")
