@@ -18,9 +18,14 @@ public:
     template <class Read>
     void scan(DeviceIndex device, const std::string& table, TimePoint now, const Read& read) {
         std::unique_lock lock(mutex_);
-        std::erase_if(extents_, [&](const auto& each) { return now - each.second.read_whole > trust; });
+        const auto is_old = [&](const auto& each) { return now - each.second.read_whole > trust; };
+        // Those of devices that have left are never asked for again.
+        if (now - swept_ > trust) {
+            std::erase_if(extents_, is_old);
+            swept_ = now;
+        }
         const auto known = extents_.find({device, table});
-        const bool is_whole = known == extents_.end();
+        const bool is_whole = known == extents_.end() || is_old(*known);
         Extent extent = is_whole ? Extent{now} : known->second;
         lock.unlock();
         for (std::uint64_t slot = 0; is_whole || slot <= extent.slots; ++slot) {
@@ -43,6 +48,7 @@ private:
     };
 
     std::mutex mutex_;
+    TimePoint swept_;
     std::map<std::pair<DeviceIndex, std::string>, Extent> extents_;
 };
 

@@ -12,6 +12,7 @@ add_executable(unit-tests
   drivers_test.cpp
   encoding_test.cpp
   escape_test.cpp
+  extents_test.cpp
   formatting_test.cpp
   health_test.cpp
   history_test.cpp
