@@ -125,7 +125,7 @@ private:
         return generic_.ask_if_offered({EOPNOTSUPP, EINVAL, ENETDOWN}, std::move(message), decode,
                                        Family::header_size);
     } catch (const Error& error) {
-        throw Error::system(error.code(), "ethtool");
+        throw Error(error.code(), std::string("ethtool: ") + error.what());
     }
 
     Session& generic_;

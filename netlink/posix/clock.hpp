@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <array>
 #include <chrono>
 #include <climits>
 #include <ctime>
@@ -28,9 +29,9 @@ inline int milliseconds_until(Due due, TimePoint now) {
 
 // That this process may use. hardware_concurrency() would read /sys, which may be our own mount.
 inline std::size_t processor_count() {
-    cpu_set_t processors{};
-    sched_getaffinity(0, sizeof processors, &processors);
-    return static_cast<std::size_t>(std::max(CPU_COUNT(&processors), 1));
+    std::array<cpu_set_t, 8> processors{};  // a kernel can have 8,192, and refuses a smaller set
+    sched_getaffinity(0, sizeof processors, processors.data());
+    return static_cast<std::size_t>(std::max(CPU_COUNT_S(sizeof processors, processors.data()), 1));
 }
 
 // That a process has used. 0 stands for this one.

@@ -16,7 +16,8 @@ from support.processes import run
 HANG_SECONDS = 600
 FUSE_CONNECTIONS = Path("/sys/fs/fuse/connections")
 # In these, programs must really run at the same time.
-RACES = "complete_tables deadlines health hot_plug keeper short_tables sick_adapter slow_adapter top verdict"
+RACES = """complete_tables controls deadlines driver_cost health hot_plug keeper short_tables sick_adapter
+    slow_adapter top verdict"""
 figures = {}
 
 
