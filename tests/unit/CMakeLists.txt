@@ -30,7 +30,8 @@ add_executable(unit-tests
   rig.cpp
   wire.cpp
 )
-target_link_libraries(unit-tests PRIVATE rdmafs-comparison rdmafs-programs rdmafs-scenarios PkgConfig::ARCHIVE)
+target_link_libraries(unit-tests PRIVATE rdmafs-comparison rdmafs-programs rdmafs-scenarios fmt::fmt
+                                         PkgConfig::ARCHIVE)
 # Optimising the tests would take longer than running them.
 target_compile_options(unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 
