@@ -45,7 +45,7 @@ def test_the_rates_of_top_are_those_of_perftest(mount, terminal, keep, figure, t
     client = keep(rig.started(*perftest, "192.0.2.1", stdout=subprocess.PIPE, text=True))
     screens = {}
     while client.poll() is None:
-        screen = terminal.screen()
+        screen = terminal.whole_screen()
         if port_row(screen, PORT).get("TX_GBPS", "-") not in ("-", "0", "0p"):
             screens[screen.splitlines()[0]] = screen
         time.sleep(0.5)

@@ -30,15 +30,19 @@ class Terminal:
     def screen(self, *flags):
         return self.tmux("capture-pane", "-p", *flags)
 
-    def is_drawing(self):
-        return "R" in attempt("ps", "-o", "state=", "-t", self.ask("pane_tty")).stdout
+    def whole_screen(self):
+        """Empty while curses draws, which it ends by moving the cursor back to the last line."""
+        state = "#{alternate_on} #{cursor_y}"
+        *lines, last = self.screen(";", "display-message", "-p", state).splitlines(keepends=True)
+        has_curses, cursor_line = map(int, last.split())
+        return "" if has_curses and cursor_line < len(lines) - 1 else "".join(lines)
 
     def wait_until(self, condition, what, patience=PATIENCE):
         """Returns the first whole screen for which it holds."""
 
         def look():
-            screen = self.screen()
-            return condition(screen) and not self.is_drawing() and self.screen() == screen and screen
+            screen = self.whole_screen()
+            return screen and condition(screen) and screen
 
         try:
             return wait_for(look, what, patience)
