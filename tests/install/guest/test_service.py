@@ -133,6 +133,21 @@ def test_a_failed_start_leaves_another_mount_alone(installed):
     assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
 
 
+def test_a_service_that_is_stopped_before_it_has_mounted_leaves_another_mount_alone(installed):
+    installed.run("sh", "-c", f"mkdir {POINT} && rdmafs {POINT} && ls -d {POINT}")
+    stats = parse_stats(installed.run("cat", f"{POINT}/daemon/stats"))
+    others = f"{stats['keeper_pid']} {stats['pid']}"
+    # The service then waits to learn whether that mount is dead.
+    installed.run("sh", "-c", f"kill -STOP {others}")
+    try:
+        installed.run("systemctl", "start", "--no-block", "rdmafs")
+        wait_for(lambda: installed.service("MainPID") != {"MainPID": "0"}, "the service's process")
+        installed.run("systemctl", "stop", "rdmafs")
+    finally:
+        installed.run("sh", "-c", f"kill -CONT {others}")
+    assert installed.run("cat", f"{POINT}/cm").startswith("TP ")
+
+
 def test_a_killed_service_comes_back_on_the_same_mount_point(installed):
     installed.run("systemctl", "start", "rdmafs")
     installed.run("systemctl", "kill", "--signal=KILL", "rdmafs")
