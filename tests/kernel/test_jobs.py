@@ -242,6 +242,10 @@ def test_a_pods_device_is_read_in_its_namespace_and_returns_when_that_ends(mount
             run(program("rdmafs-save"), *source, scratch / "pod.tar.gz")
             assert captures.stored(scratch / "pod.tar.gz", "sys").get("devices/virtual/net/lo/mtu") == mtu
         assert ([row["GBPS"] for row in pod.table("links")], pod.value("status")) == (["200", "100"], "ok")
+        # Half of a deletion, which leaves a file that nobody may open.
+        run("umount", "/run/netns/pod")
+        wait_for(lambda: "lab_2" in host.list("devices"), "the device to return")
+        assert outcome(pod.read, "links") == "ENODEV"
     finally:
         run("ip", "netns", "delete", "pod")
     wait_for(lambda: "lab_2" in host.list("devices"), "the device to return")

@@ -1,17 +1,18 @@
 #include "fs/host/kernel/network_namespace.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <filesystem>
 #include <future>
 
 #include "fs/host/directory_tree.hpp"
 #include "fs/host/host.hpp"
-#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {
@@ -76,13 +77,22 @@ void NetworkNamespace::visit(const std::function<void()>& action) const {
             }
         });
     } catch (const Error& error) {
-        if (entered || (error.code() != ENOENT && error.code() != EINVAL)) {
+        if (entered || !tells_of_end(error)) {
             throw;
         }
     }
     if (!entered) {
         throw Error(ENODEV, "the network namespace " + path_ + " has ended");
     }
+}
+
+// A path refuses to be opened, too, while its process exits, and once `ip netns delete` has unmounted it.
+bool NetworkNamespace::tells_of_end(const Error& error) const {
+    if (error.code() != EACCES) {
+        return error.code() == ENOENT || error.code() == EINVAL;
+    }
+    struct statfs found {};
+    return statfs(path_.c_str(), &found) == 0 ? found.f_type != NSFS_MAGIC : errno == ENOENT;
 }
 
 // In a mount namespace that ends with its thread, which leaves the mount to its descriptor alone.

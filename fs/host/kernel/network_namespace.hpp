@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "fs/host/file_tree.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 
@@ -26,6 +27,7 @@ private:
     using Identity = std::pair<ino_t, std::uint64_t>;
 
     void enter(const std::function<void(Identity)>& action) const;
+    [[nodiscard]] bool tells_of_end(const Error& error) const;
 
     std::string path_;
     Identity identity_;
