@@ -118,7 +118,7 @@ def test_a_cage_that_may_be_empty_is_not_read(look):
     assert rig.count("eeprom_reads") == before
 
 
-def test_the_history_and_its_capture_tell_of_a_fall_and_a_new_module(card, mount, scratch):
+def test_the_history_and_its_capture_tell_of_a_fall_and_a_new_module(card, mount, keep, scratch):
     def own_row(root, path):
         (row,) = (row for row in root.table(path) if row["DEV"] == "lab_eth0")
         return row
@@ -132,7 +132,8 @@ def test_the_history_and_its_capture_tell_of_a_fall_and_a_new_module(card, mount
         return " ".join(row[column] for column in ("DOWN_REASON", "SERIAL", "RX_DBM"))
 
     modules.plug(modules.cmis(received=(8000, 500, 7000, 7500)))
-    # A mount that leaves devices out gives its samples to no capture.
+    # Its 3,072 files of GIDs take a minute to save, and a mount that leaves it out gives no capture its samples.
+    keep(rig.without_soft_roce())
     tree = mount("-o", f"ttl=0,timeout=1m,watch=500ms,history={scratch}/store")
     weak = recorded("SERIAL", "CMIS0001")
     assert found(tree, "optics") == ["warning optics 6.0dB,rx_low"]
