@@ -1,6 +1,7 @@
 #include "formatters/commands.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -45,23 +46,16 @@ std::optional<std::uint32_t> number_up_to(std::string_view word, std::uint32_t l
 }  // namespace
 
 AutoMask parse_counter_mode(std::string_view written) {
-    const Words words = words_of(written);
-    for (const Words& off : {Words{"none"}, Words{"off"}, Words{"manual"}, Words{"auto", "off"}}) {
-        if (words == off) {
-            return AutoMask::off;
-        }
-    }
-    const std::vector<std::pair<Words, AutoMask>> groupings{
-        {{"auto"}, AutoMask::type},
-        {{"auto", "type"}, AutoMask::type},
-        {{"auto", "pid"}, AutoMask::pid},
-        {{"auto", "type", ",", "pid"}, AutoMask::type_and_pid},
-        {{"auto", "pid", ",", "type"}, AutoMask::type_and_pid},
-    };
-    for (auto [spelling, mask] : groupings) {
-        const bool bare = words == spelling;
-        spelling.emplace_back("on");  // as rdma has it
-        if (bare || words == spelling) {
+    // Those that end in "on" are rdma's.
+    constexpr std::array<std::pair<std::string_view, AutoMask>, 4> spellings{{
+        {"none|off|manual|auto off", AutoMask::off},
+        {"auto|auto on|auto type|auto type on", AutoMask::type},
+        {"auto pid|auto pid on", AutoMask::pid},
+        {"auto type , pid|auto type , pid on|auto pid , type|auto pid , type on", AutoMask::type_and_pid},
+    }};
+    const std::string said = fmt::format("{}", fmt::join(words_of(written), " "));
+    for (const auto& [forms, mask] : spellings) {
+        if (std::ranges::count(split(forms, '|'), said) > 0) {
             return mask;
         }
     }

@@ -28,7 +28,7 @@ std::string job_runs_table(Format format, const std::vector<JobRun>& runs) {
         {"RX_BYTES", counter, member<&JobRun::traffic, &JobTraffic::received_bytes>},
         {"TX_BYTES", counter, member<&JobRun::traffic, &JobTraffic::sent_bytes>},
         {"RETRIES", counter, member<&JobRun::traffic, &JobTraffic::retries>},
-        {"WORST", unique, [](const JobRun& row) -> Cell { return name_of(row.worst); }},
+        {"WORST", unique, member<&JobRun::worst>},
     };
     return render(format, columns, runs);
 }

@@ -3,25 +3,7 @@
 #include <cerrno>
 #include <map>
 
-#include "formatters/parse.hpp"
-
 namespace rdmafs::text {
-namespace {
-
-// Spaces separate the names, from the lowest bit up. A bit without one has a dash.
-std::string flag_names(std::string_view all, std::uint64_t flags) {
-    std::vector<std::string_view> names = split(all, ' ');
-    names.resize(64, "-");
-    std::string out;
-    for (unsigned bit = 0; bit < names.size(); ++bit) {
-        if ((flags >> bit & 1U) != 0) {
-            out.append(out.empty() ? "" : " ").append(names[bit] == "-" ? std::to_string(bit) : names[bit]);
-        }
-    }
-    return out;
-}
-
-}  // namespace
 
 std::string_view nth_name(Names names, std::uint64_t value) {
     return value < names.size() ? names.begin()[value] : std::string_view();
@@ -124,29 +106,6 @@ std::string errno_name(int code) {
                                                   {ESTALE, "ESTALE"},         {ECONNABORTED, "ECONNABORTED"}};
     const auto found = names.find(code);
     return found == names.end() ? std::to_string(code) : found->second;
-}
-
-std::string device_capability_names(std::uint64_t flags) {
-    return flag_names(
-        "RESIZE_MAX_WR BAD_PKEY_CNTR BAD_QKEY_CNTR RAW_MULTI AUTO_PATH_MIG CHANGE_PHY_PORT "
-        "UD_AV_PORT_ENFORCE_PORT_ENFORCE CURR_QP_STATE_MOD SHUTDOWN_PORT INIT_TYPE PORT_ACTIVE_EVENT "
-        "SYS_IMAGE_GUID RC_RNR_NAK_GEN SRQ_RESIZE N_NOTIFY_CQ LOCAL_DMA_LKEY - MEM_WINDOW UD_IP_CSUM UD_TSO "
-        "XRC MEM_MGT_EXTENSIONS BLOCK_MULTICAST_LOOPBACK MEM_WINDOW_TYPE_2A MEM_WINDOW_TYPE_2B RC_IP_CSUM "
-        "RAW_IP_CSUM CROSS_CHANNEL - MANAGED_FLOW_STEERING SIGNATURE_HANDOVER ON_DEMAND_PAGING SG_GAPS_REG "
-        "VIRTUAL_FUNCTION RAW_SCATTER_FCS RDMA_NETDEV_OPA_VNIC PCI_WRITE_END_PADDING - FLUSH_GLOBAL "
-        "FLUSH_PERSISTENT ATOMIC_WRITE CC_DMA_BOUNCE",
-        flags);
-}
-
-std::string port_capability_names(std::uint64_t flags) {
-    return flag_names(
-        "RESERVED SM NOTICE TRAP OPT_IPD AUTO_MIGR SL_MAP MKEY_NVRAM PKEY_NVRAM LED_INFO SM_DISABLED "
-        "SYS_IMAGE_GUID PKEY_SW_EXT_PORT_TRAP CABLE_INFO EXTENDED_SPEEDS CAP_MASK2 CM SNMP_TUNNEL REINIT "
-        "DEVICE_MGMT VENDOR_CLASS DR_NOTICE CAP_MASK_NOTICE BOOT_MGMT LINK_LATENCY CLIENT_REG "
-        "OTHER_LOCAL_CHANGES LINK_SPPED_WIDTH VENDOR_SPECIFIC_MADS MULT_PKER_TRAP MULT_FDB HIERARCHY_INFO "
-        "SET_NODE_DESC EXT_INFO VIRT SWITCH_POR_STATE_TABLE LINK_WIDTH_2X LINK_SPEED_HDR - - - - "
-        "LINK_SPEED_NDR EXTENDED_SPEEDS2 LINK_SPEED_XDR",
-        flags);
 }
 
 }  // namespace rdmafs::text

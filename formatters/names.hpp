@@ -38,10 +38,6 @@ std::string name_or_number(Enum value) {
 // "ETIMEDOUT"; the number, for one that no driver is known to give.
 std::string errno_name(int code);
 
-// The bits that are set, separated by spaces; an unknown one as its number.
-std::string device_capability_names(std::uint64_t flags);
-std::string port_capability_names(std::uint64_t flags);
-
 using Names = std::initializer_list<std::string_view>;
 
 // The name whose position is `value`; empty if there is none.

@@ -38,10 +38,6 @@ Cell of_process(const Owner& owner, const Processes& processes, Field Process::*
     return process != nullptr ? Cell(process->*field) : Cell();
 }
 
-inline Cell owner_pid(const Owner& owner, const Processes& processes) {
-    return of_process(owner, processes, &Process::pid);
-}
-
 inline Cell owner_name(const Owner& owner, const Processes& processes) {
     return owner.kernel_module.empty() ? of_process(owner, processes, &Process::comm)
                                        : Cell('[' + owner.kernel_module + ']');

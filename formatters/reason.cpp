@@ -11,8 +11,6 @@
 namespace rdmafs::text {
 namespace {
 
-using WallTime = std::chrono::system_clock::time_point;
-
 // Local time, as schedulers and logs print it. The day is named once the hour alone would be ambiguous.
 std::string time_in_words(WallTime time, WallTime now) {
     const std::time_t seconds = std::chrono::system_clock::to_time_t(time);

@@ -2,7 +2,6 @@
 
 #include "formatters/addresses.hpp"
 #include "formatters/escape.hpp"
-#include "formatters/numbers.hpp"
 #include "formatters/reports.hpp"
 
 namespace rdmafs::text {
@@ -76,13 +75,17 @@ Columns<CounterRow> error_columns() {
     return columns;
 }
 
-std::string error_rows(Format format, const Columns<CounterRow>& columns,
-                       const std::vector<CounterSet>& sets) {
+// Unknown is not zero, and a counter may have been reset since it rose.
+bool may_show_errors(const Reading& reading) {
+    return reading.error && reading.exists && (reading.value != 0U || reading.rise > 0U);
+}
+
+std::string counter_rows(Format format, const Columns<CounterRow>& columns,
+                         const std::vector<CounterSet>& sets, bool (*is_shown)(const Reading&)) {
     TableBuilder table(format, columns);
     for (const CounterSet& set : sets) {
         for (const Reading& reading : set.readings) {
-            // Unknown is not zero, and a counter may have been reset since it rose.
-            if (reading.error && reading.exists && (reading.value != 0U || reading.rise > 0U)) {
+            if (is_shown(reading)) {
                 table.add({set, &reading});
             }
         }
@@ -163,21 +166,11 @@ std::string gids_table(Format format, const std::vector<PortGids>& ports) {
 }
 
 std::string counters_table(Format format, const std::vector<CounterSet>& sets) {
-    const Columns<CounterRow> columns = counter_columns();
-    TableBuilder table(format, columns);
-    for (const CounterSet& set : sets) {
-        for (const Reading& reading : set.readings) {
-            table.add({set, &reading});
-        }
-        if (!set.complete) {
-            table.add({set, nullptr});
-        }
-    }
-    return table.finish();
+    return counter_rows(format, counter_columns(), sets, [](const Reading&) { return true; });
 }
 
 std::string errors_table(Format format, const std::vector<CounterSet>& sets) {
-    return error_rows(format, error_columns(), sets);
+    return counter_rows(format, error_columns(), sets, may_show_errors);
 }
 
 std::string errors_over_span_table(Format format, const std::vector<CounterSet>& sets) {
@@ -185,7 +178,7 @@ std::string errors_over_span_table(Format format, const std::vector<CounterSet>&
     columns.push_back({"EXACT", unique, [](const CounterRow& row) -> Cell {
                            return row.reading != nullptr && row.reading->is_exact ? "yes" : "no";
                        }});
-    return error_rows(format, columns, sets);
+    return counter_rows(format, columns, sets, may_show_errors);
 }
 
 std::string traffic_table(Format format, const std::vector<Traffic>& ports) {

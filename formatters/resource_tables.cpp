@@ -44,7 +44,9 @@ template <auto... Members>
 constexpr auto of = [](const auto& row) { return member<Members...>(row.object); };
 constexpr auto dev = [](const auto& row) -> Cell { return row.device.name; };
 constexpr auto id = [](const auto& row) -> Cell { return row.object.id; };
-constexpr auto pid = [](const auto& row) { return owner_pid(row.object.owner, row.around.processes); };
+constexpr auto pid = [](const auto& row) {
+    return of_process(row.object.owner, row.around.processes, &Process::pid);
+};
 constexpr auto comm = [](const auto& row) { return owner_name(row.object.owner, row.around.processes); };
 constexpr auto driver = [](const auto& row) { return comma_list(row.object.driver, detail_text); };
 constexpr auto counter_name = [](const auto& row) { return row.counter ? Cell(row.counter->name) : Cell(); };
@@ -228,12 +230,14 @@ std::string frmr_pools_table(Format format, const Inventory<FrmrPool>& pools) {
     return table_of(format, pools, {Processes(), NetdevFinder()});
 }
 
-std::string bindings_table(Format format, std::span<const QpCounter> counters) {
+std::string bindings_table(Format format, const Inventory<QpCounter>& ports) {
     using Binding = std::pair<Qpn, CounterId>;
     std::vector<Binding> bindings;
-    for (const QpCounter& counter : counters) {
-        for (const Qpn qp : counter.qps) {
-            bindings.emplace_back(qp, counter.id);
+    for (const DeviceObjects<QpCounter>& port : ports) {
+        for (const QpCounter& counter : port.objects) {
+            for (const Qpn qp : counter.qps) {
+                bindings.emplace_back(qp, counter.id);
+            }
         }
     }
     sort_by(bindings);

@@ -38,7 +38,7 @@ std::string resource_table(Format format, const AnyInventory& inventory, const S
 
 std::string summary_table(Format format, const std::vector<DeviceSummary>& summaries);
 std::string frmr_pools_table(Format format, const Inventory<FrmrPool>& pools);
-std::string bindings_table(Format format, std::span<const QpCounter> counters);
+std::string bindings_table(Format format, const Inventory<QpCounter>& ports);
 
 }  // namespace text
 }  // namespace rdmafs

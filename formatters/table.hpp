@@ -126,12 +126,14 @@ public:
     }
 
     std::string finish() {
+        if (format_ != Format::roles) {
+            return writer_.finish();
+        }
         std::string headings;
-        for (const Column<Row>& column :
-             format_ == Format::roles ? std::span(columns_) : std::span<const Column<Row>>()) {
+        for (const Column<Row>& column : columns_) {
             headings += std::string(column.header) + ' ' + std::to_string(raw(column.role)) + '\n';
         }
-        return format_ == Format::roles ? headings : writer_.finish();
+        return headings;
     }
 
 private:

@@ -143,11 +143,7 @@ std::string peer_table(Format format, const Inventory<CmId>& connections, const 
         {"COMM", owner, name_of_owner},
         {"JOB", owner, job_of_owner},
     };
-    TableBuilder table(format, columns);
-    for (const auto& [key, peer] : peers) {
-        table.add(peer);
-    }
-    return table.finish();
+    return render(format, columns, values_of(std::move(peers)));
 }
 
 }  // namespace rdmafs::text

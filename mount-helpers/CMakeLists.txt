@@ -3,7 +3,6 @@ add_library(rdmafs-programs STATIC
   common/channel.cpp
   common/command_line.cpp
   common/keeper.cpp
-  common/legacy.cpp
   common/open_host.cpp
   common/option_values.cpp
   common/options.cpp

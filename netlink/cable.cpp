@@ -63,8 +63,7 @@ public:
         constexpr Attr down_count{7};
         return generic_.ask_if_offered(
             {EOPNOTSUPP, EINVAL}, request(linkstate_get, with_statistics),
-            [](const Attributes& reply) { return reply.get<std::uint32_t>(down_count); },
-            Family::header_size);
+            [](const Attributes& reply) { return reply.get<std::uint32_t>(down_count); });
     }
 
     void read_fec(Cable& cable) {
@@ -102,7 +101,7 @@ public:
             const Bytes payload = reply.bytes(data).value_or(Bytes());
             bytes.assign(reinterpret_cast<const char*>(payload.data()), payload.size());
         };
-        generic_.ask_each({&message, 1}, decode, Family::header_size);
+        generic_.ask_each({&message, 1}, decode);
         return bytes;
     }
 
@@ -122,8 +121,7 @@ private:
     // Some drivers refuse with EINVAL or ENETDOWN what they cannot tell without a link.
     std::optional<std::string> ask(
         Message message, const std::function<std::optional<std::string>(const Attributes&)>& decode) try {
-        return generic_.ask_if_offered({EOPNOTSUPP, EINVAL, ENETDOWN}, std::move(message), decode,
-                                       Family::header_size);
+        return generic_.ask_if_offered({EOPNOTSUPP, EINVAL, ENETDOWN}, std::move(message), decode);
     } catch (const Error& error) {
         throw Error(error.code(), std::string("ethtool: ") + error.what());
     }

@@ -18,7 +18,7 @@ void send_explained(Session& session, Message request, std::initializer_list<Mea
     } catch (const Error& error) {
         for (const Meaning& meaning : meanings) {
             if (meaning.code == error.code()) {
-                throw Error(error.code(), std::string(error.what()) + ": " + std::string(meaning.text));
+                throw error.followed_by(": ").followed_by(meaning.text);
             }
         }
         throw;

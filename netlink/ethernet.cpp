@@ -23,8 +23,8 @@ std::optional<std::bitset<8>> query_lossless_priorities(Session& routing, const 
         return pfc ? std::optional<std::bitset<8>>(prefix_as<ieee_pfc>(*pfc).pfc_en) : std::nullopt;
     };
     return routing.ask_if_offered(
-        {EOPNOTSUPP}, Message(RTM_GETDCB).append_header(header).put(Attr{DCB_ATTR_IFNAME}, interface), decode,
-        sizeof header);
+        {EOPNOTSUPP}, Message(RTM_GETDCB).append_header(header).put(Attr{DCB_ATTR_IFNAME}, interface),
+        decode);
 }
 
 // mlx5 counts pauses only where they are on, and its answer to DCB costs 28 firmware commands. Without any

@@ -10,7 +10,7 @@ std::optional<Family> Family::find(Session& generic, const std::string& name) {
     };
     return generic.ask_if_offered(
         {ENOENT}, Family(GENL_ID_CTRL).request(CTRL_CMD_GETFAMILY).put(Attr{CTRL_ATTR_FAMILY_NAME}, name),
-        decode, header_size);
+        decode);
 }
 
 Message Family::request(std::uint8_t command) const {

@@ -26,10 +26,7 @@ public:
         }
     }
 
-    [[nodiscard]] bool contains(Id id) const {
-        const auto gap = gaps_.upper_bound(id);
-        return gap != gaps_.end() && gap->second <= id;
-    }
+    [[nodiscard]] bool contains(Id id) const { return id < end && next(id) == id; }
 
     // The lowest open id from `from` on, or `end`.
     [[nodiscard]] Id next(Id from) const {

@@ -33,17 +33,23 @@ public:
     Message& put_bytes(Attr type, Bytes payload);
     Message& nest(Attr type, const std::function<void()>& put_children);
 
-    // These add bytes that are no attribute, such as the fixed header of an rtnetlink request.
+    // These add bytes that are no attribute. In rtnetlink and generic netlink, a header comes before the
+    // attributes, of a reply as of its request.
     Message& append(Bytes bytes);
-    Message& append_header(const auto& header) { return append(std::as_bytes(std::span(&header, 1))); }
+    Message& append_header(const auto& header) {
+        header_size_ = sizeof header;
+        return append(std::as_bytes(std::span(&header, 1)));
+    }
     void truncate(std::size_t size);
     Message& stamp(std::uint16_t flags, std::uint32_t sequence);
 
     [[nodiscard]] Bytes bytes() const { return buffer_; }
     [[nodiscard]] std::size_t size() const { return buffer_.size(); }
+    [[nodiscard]] std::size_t header_size() const { return header_size_; }
 
 private:
     std::vector<std::byte> buffer_;
+    std::size_t header_size_ = 0;
 };
 
 struct ReceivedMessage {

@@ -126,15 +126,15 @@ int Session::errno_for(Message request) {
     return ask_each({&request, 1}, [](const Attributes&) {}).front();
 }
 
-std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle,
-                                   std::size_t header_size) {
+std::vector<int> Session::ask_each(std::span<Message> requests, const ReplyHandler& handle) {
     auto channel = take_channel(full_chunk);
     std::uint32_t sequence = channel->send(requests, 0);
     std::vector<int> codes(requests.size());
     for (int& code : codes) {
         const ReceivedMessage reply = channel->receive(sequence++);
         if (!is_status(reply)) {
-            handle(Attributes(reply.payload.subspan(std::min(header_size, reply.payload.size()))));
+            handle(Attributes(
+                reply.payload.subspan(std::min(requests.front().header_size(), reply.payload.size()))));
             continue;
         }
         code = errno_in(reply);

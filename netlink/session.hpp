@@ -35,8 +35,6 @@ public:
         };
 
         Dump(Session& session, Message request, std::size_t chunk_size);
-        Dump(const Dump&) = delete;
-        Dump& operator=(const Dump&) = delete;
         ~Dump();
 
         // The next message's payload, valid until the next call; nothing once the dump has ended well.
@@ -59,17 +57,14 @@ public:
     };
 
     explicit Session(Connector connect, Observer observe = {}, Clock now = std::chrono::steady_clock::now);
-    Session(const Session&) = delete;
-    Session& operator=(const Session&) = delete;
     ~Session();
 
-    // A getter with one reply, of which it returns what `decode` makes. A refusal throws its errno. In
-    // rtnetlink and generic netlink, a header comes before the attributes.
+    // A getter with one reply, of which it returns what `decode` makes. A refusal throws its errno.
     template <class Decode>
-    auto ask(Message request, const Decode& decode, std::size_t header_size = 0) {
+    auto ask(Message request, const Decode& decode) {
         std::invoke_result_t<Decode, const Attributes&> answer{};
         const auto keep = [&](const Attributes& reply) { answer = decode(reply); };
-        if (const int code = ask_each({&request, 1}, keep, header_size).front(); code != 0) {
+        if (const int code = ask_each({&request, 1}, keep).front(); code != 0) {
             throw Error(code, std::generic_category().message(code));
         }
         return answer;
@@ -77,10 +72,9 @@ public:
 
     // The same, but an empty answer if it is refused with one of these errnos.
     template <class Decode>
-    auto ask_if_offered(std::initializer_list<int> refusals, Message request, const Decode& decode,
-                        std::size_t header_size = 0) {
+    auto ask_if_offered(std::initializer_list<int> refusals, Message request, const Decode& decode) {
         std::invoke_result_t<Decode, const Attributes&> answer{};
-        tolerating(refusals, [&] { answer = ask(std::move(request), decode, header_size); });
+        tolerating(refusals, [&] { answer = ask(std::move(request), decode); });
         return answer;
     }
 
@@ -88,8 +82,7 @@ public:
     int errno_for(Message request);
 
     // Up to max_batch getters in one send. Returns each one's errno, or 0 where `handle` got a reply.
-    std::vector<int> ask_each(std::span<Message> requests, const ReplyHandler& handle,
-                              std::size_t header_size = 0);
+    std::vector<int> ask_each(std::span<Message> requests, const ReplyHandler& handle);
 
     // A setter. Returns once the kernel has acknowledged it.
     void command(Message request);

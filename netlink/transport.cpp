@@ -39,16 +39,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Transport> connect_to_rdma() {
-    return std::make_unique<KernelSocket>(NETLINK_RDMA);
-}
-
-std::unique_ptr<Transport> connect_to_routing() {
-    return std::make_unique<KernelSocket>(NETLINK_ROUTE);
-}
-
-std::unique_ptr<Transport> connect_to_generic() {
-    return std::make_unique<KernelSocket>(NETLINK_GENERIC);
+Connector connector_to(int protocol) {
+    return [protocol] { return std::make_unique<KernelSocket>(protocol); };
 }
 
 }  // namespace rdmafs::netlink

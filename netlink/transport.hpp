@@ -20,8 +20,7 @@ public:
 
 using Connector = std::function<std::unique_ptr<Transport>()>;
 
-std::unique_ptr<Transport> connect_to_rdma();
-std::unique_ptr<Transport> connect_to_routing();
-std::unique_ptr<Transport> connect_to_generic();
+// NETLINK_RDMA, for example.
+Connector connector_to(int protocol);
 
 }  // namespace rdmafs::netlink

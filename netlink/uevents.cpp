@@ -35,18 +35,17 @@ std::vector<sock_filter> infiniband_filter() {
     constexpr std::array<std::uint32_t, 4> words{0x2f696e66, 0x696e6669, 0x6e66696e, 0x66696e69};
     constexpr std::uint32_t searched_bytes = 256;
     constexpr sock_filter accept{BPF_RET | BPF_K, 0, 0, ~0U};
-    const auto accept_if = [](std::uint32_t offset, std::uint32_t word) {
-        return std::array{sock_filter{BPF_LD | BPF_W | BPF_ABS, 0, 0, offset},
-                          sock_filter{BPF_JMP | BPF_JEQ | BPF_K, 0, 1, word},
-                          sock_filter{BPF_RET | BPF_K, 0, 0, ~0U}};
-    };
     std::vector<sock_filter> program;
-    for (const auto& test : {accept_if(0, 0x756e6269), accept_if(6, 0x402f6d6f)}) {  // "unbi", "remove@/mo"
-        program.insert(program.end(), test.begin(), test.end());
-    }
+    const auto accept_if = [&](std::uint32_t offset, std::uint32_t word) {
+        program.insert(
+            program.end(),
+            {{BPF_LD | BPF_W | BPF_ABS, 0, 0, offset}, {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, word}, accept});
+    };
+    accept_if(0, 0x756e6269);  // "unbi"
+    accept_if(6, 0x402f6d6f);  // "remove@/mo"
     program.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, 0});
-    program.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 3, 0x72656d6f});           // "remo"
-    std::ranges::copy(accept_if(15, 0x2f706369), std::back_inserter(program));  // "remove@/devices/pci"
+    program.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 3, 0x72656d6f});  // "remo"
+    accept_if(15, 0x2f706369);                                         // "remove@/devices/pci"
     for (std::uint32_t offset = 0; offset < searched_bytes; offset += 4) {
         program.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, offset});
         auto to_accept = static_cast<std::uint8_t>(words.size());

@@ -31,8 +31,6 @@ struct Reading {
     bool is_exact = true;  // otherwise a span's rise was at least that
 };
 
-using Readings = std::vector<Reading>;
-
 struct TrafficTotals {
     std::optional<std::uint64_t> received_bytes;
     std::optional<std::uint64_t> sent_bytes;
@@ -43,7 +41,7 @@ struct TrafficTotals {
 struct CounterSet {
     const Device* device = nullptr;
     std::optional<PortNumber> port;  // absent for the device's own counters
-    Readings readings;
+    std::vector<Reading> readings;
     bool complete = true;
     TrafficTotals traffic;
 };

@@ -70,6 +70,10 @@ struct GidEntry {
 
 enum class Fabric { unknown, infiniband, roce, iwarp };
 
+constexpr bool is_ethernet(Fabric fabric) {
+    return fabric == Fabric::roce || fabric == Fabric::iwarp;
+}
+
 struct PortGids {
     const Device* device = nullptr;
     PortNumber port{};

@@ -11,10 +11,6 @@ using namespace std::chrono_literals;
 // In timeouts. An answer that takes longer came after a stall, and earns the next fetch no more time.
 constexpr int slowest = 8;
 
-bool is_private(const CachedQuery& query) {
-    return query.reuse == Reuse::never || query.reuse == Reuse::command;
-}
-
 Result run(const Fetch::Work& work, Progress& progress) {
     try {
         auto answer = work(progress);
@@ -188,7 +184,9 @@ Duration Cache::lifetime(const CachedQuery& query) const {
     }
     const bool is_structure =
         query.reuse == Reuse::structure && setup_.ttl > Duration() && !query.result.error;
-    return is_private(query) ? Duration() : is_structure ? std::max<Duration>(setup_.ttl, 1s) : setup_.ttl;
+    return is_private(query.reuse) ? Duration()
+           : is_structure          ? std::max<Duration>(setup_.ttl, 1s)
+                                   : setup_.ttl;
 }
 
 void Cache::keep(const Fetch& fetch) {
@@ -207,7 +205,7 @@ void Cache::keep(const Fetch& fetch) {
         invalidate(Subject::host);
         return;
     }
-    if (query.derived || (is_private(query) && !fetch.stalled)) {
+    if (query.derived || (is_private(query.reuse) && !fetch.stalled)) {
         return;
     }
     const int code = error ? error->code() : 0;
@@ -280,7 +278,7 @@ Due Cache::sweep() {
             next = sooner(next, query.expires);
         }
         any_outdatable |= is_fresh || query.fetch;
-        const bool has_a_past = !is_private(query) && query.expires > now - failure_memory &&
+        const bool has_a_past = !is_private(query.reuse) && query.expires > now - failure_memory &&
                                 (query.last_errno != 0 || query.was_late_by > Duration());
         return !is_fresh && !has_a_past && !query.fetch && query.holders == 0;
     });

@@ -43,8 +43,9 @@ enum class Reuse : std::uint8_t {
     command,    // the same, and it outdates all that was known about its subject
 };
 
-template <class Answer>
-using Outcome = std::variant<Answer, Error>;
+constexpr bool is_private(Reuse reuse) {
+    return reuse == Reuse::never || reuse == Reuse::command;
+}
 
 // What a running query and the cache tell each other.
 class Progress {

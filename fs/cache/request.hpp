@@ -80,17 +80,6 @@ public:
         return *static_cast<const typename Query::Answer*>(ask_cache(cached(query)));
     }
 
-    // Whether the part ran to its end.
-    template <class Part>
-    bool attempt(const Part& part) {
-        try {
-            part();
-            return true;
-        } catch (const Error&) {
-            return false;
-        }
-    }
-
 private:
     template <class Query>
     static constexpr bool is_derived = requires { &Query::gather; };
@@ -186,8 +175,7 @@ private:
 
     template <class Query>
     CachedQuery& cached(const Query& query) {
-        constexpr bool is_private = reuse_of<Query>() == Reuse::never || reuse_of<Query>() == Reuse::command;
-        QueryKey key{&Cached<Query>::type, is_private ? serial : Serial{}, &query};
+        QueryKey key{&Cached<Query>::type, is_private(reuse_of<Query>()) ? serial : Serial{}, &query};
         if (CachedQuery* known = cache_.find(key)) {
             return *known;
         }

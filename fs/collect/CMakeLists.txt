@@ -14,6 +14,7 @@ add_library(rdmafs-collect STATIC
   physical.cpp
   pma_record.cpp
   port_counters.cpp
+  recorded_past.cpp
   sysfs.cpp
   uplinks.cpp
   watcher.cpp

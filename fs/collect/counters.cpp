@@ -118,9 +118,7 @@ private:
         const TimePoint now = host_.environment.now();
         if (cell->expires <= now) {
             std::vector<const KnownCounter*> counters;
-            for (const FileInfo& file : host_.in_directory_of(query_.device, [&](const std::string& own) {
-                     return host_.files_in(join_path(own, directory));
-                 })) {
+            for (const FileInfo& file : host_.files_in(query_.device, directory)) {
                 if (file.type != FileInfo::Type::directory && file.name != lifespan_file) {
                     counters.push_back(&drivers::counter(*query_.driver, source, file.name));
                 }

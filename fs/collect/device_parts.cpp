@@ -64,8 +64,7 @@ void Gathering::fetch_objects(DeviceSample& device) {
     } else if (needs(Part::summary) && kernel.qps) {
         fetch(device.summary, &device, query::ResourceSummary{listed});
     }
-    // Those that call no driver first, so that they do not queue behind two that are stuck.
-    KindList<Context, Pd, Cq, Mr, Srq, MrStatistics, CmId, Qp>::each([&]<class Object>() {
+    ObjectTables::Kinds::each([&]<class Object>() {
         if (!tables.has(objects_of_kind<Object>()) || !(kernel.*Object::kind.served_if)) {
             return;
         }
@@ -157,14 +156,14 @@ void Gathering::fetch_parts(DeviceSample& device, const std::set<PortNumber>& up
 
 void Gathering::fetch_port(DeviceSample& device, PortSample& port, bool is_switchdev) {
     const Fabric fabric = model::fabric_of(device, port.number);
-    const bool is_ethernet = fabric == Fabric::roce || fabric == Fabric::iwarp;
     Part of_link = only(sample_->need.parts, Part::rate | Part::names | Part::carriers | Part::soundness);
     of_link = with(of_link, Part::rate,
                    needs(port.role == Role::representor ? Part::representors_rates : Part::rate));
     of_link = with(of_link, Part::carriers, port.counts() && needs(Part::carriers | Part::ethernet));
     of_link = with(of_link, Part::soundness, port.role == Role::pf && needs(Part::soundness));
-    const bool needs_link = port.counts() ? needs(Part::state) || (needs(Part::ethernet) && is_ethernet)
-                                          : needs(Part::representors);
+    const bool needs_link = port.counts()
+                                ? needs(Part::state) || (needs(Part::ethernet) && is_ethernet(fabric))
+                                : needs(Part::representors);
     const bool needs_counters = port.counts() && needs(counter_parts);
     // What a virtual function counts while it is down is seldom wanted.
     const bool waits_for_state = needs_link && port.role != Role::pf && !needs(Part::idle_counters);
@@ -237,9 +236,8 @@ void Gathering::fetch_modes(DeviceSample& device, PortSample& port) {
 
 // That takes the lock on network configuration, so it is asked once, and then only when a carrier has fallen.
 void Gathering::confirm_falls(const DeviceSample& device, PortSample& port) {
-    const auto& interface = port.link.or_empty().interface;
-    for (const Carrier& carrier : interface && !engine_.settings.is_brief ? std::span(interface->carriers)
-                                                                          : std::span<const Carrier>()) {
+    for (const Carrier& carrier :
+         engine_.settings.is_brief ? std::span<const Carrier>() : port.link.or_empty().carriers()) {
         const Learned::Carrier& known = engine_.learned[device.device.index].carriers[carrier.name];
         if (carrier.times_down && known.hardware_counts && known.confirmed_downs != carrier.times_down) {
             auto& count = port.link_downs[carrier.name];

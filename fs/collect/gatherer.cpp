@@ -49,8 +49,7 @@ void Gathering::start() {
         fetch(sample_->system, nullptr, query::System{});
     }
     if (needs(Part::soundness) && (engine_.host.is_this_machine || engine_.settings.history)) {
-        consult(nullptr, query::AcceptFile{},
-                [this](const Got<std::string>& file) { sample_->accept_file = file; });
+        fetch(sample_->accept_file, nullptr, query::AcceptFile{});
     }
     if (needs(Part::ethernet | Part::cm_interfaces)) {
         with_interfaces({});

@@ -15,8 +15,7 @@ bool is_unused(const AddressBytes& gid, bool may_be_mac_address) {
 
 std::vector<std::uint64_t> slots_in(HostAccess& host, const DeviceKey& device, const std::string& table) {
     std::vector<std::uint64_t> slots;
-    for (const FileInfo& file : host.in_directory_of(
-             device, [&](const std::string& own) { return host.files_in(join_path(own, table)); })) {
+    for (const FileInfo& file : host.files_in(device, table)) {
         if (const auto slot = text::parse_number(file.name)) {
             slots.push_back(*slot);
         }

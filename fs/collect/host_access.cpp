@@ -6,16 +6,13 @@ namespace rdmafs {
 
 namespace {
 
-std::optional<HostAccess>& this_threads_access() {
-    thread_local std::optional<HostAccess> access;
-    return access;
-}
+thread_local std::optional<HostAccess> this_threads_access;
 
 }  // namespace
 
 HostAccess& HostAccess::of_this_thread(Environment& environment, cache::Progress& progress) {
-    std::optional<HostAccess>& own = this_threads_access();
-    HostAccess& access = own ? *own : own.emplace(environment);
+    HostAccess& access =
+        this_threads_access ? *this_threads_access : this_threads_access.emplace(environment);
     access.progress_ = &progress;
     access.failing_ = access.has_spoken_ = false;
     // A busy worker never rests, and its socket would keep a dead pod's namespace alive.
@@ -26,7 +23,7 @@ HostAccess& HostAccess::of_this_thread(Environment& environment, cache::Progress
 }
 
 void HostAccess::close_this_threads() {
-    this_threads_access().reset();
+    this_threads_access.reset();
 }
 
 HostAccess::HostAccess(Environment& environment)
@@ -70,6 +67,11 @@ void HostAccess::note_progress() {
 
 std::vector<FileInfo> HostAccess::files_in(const std::string& directory) const {
     return sysfs().list(directory).value_or(std::vector<FileInfo>());
+}
+
+std::vector<FileInfo> HostAccess::files_in(const DeviceKey& device, const std::string& directory) {
+    return in_directory_of(device,
+                           [&](const std::string& own) { return files_in(join_path(own, directory)); });
 }
 
 void HostAccess::visit_directory_of(const std::optional<DeviceKey>& device,

@@ -51,6 +51,7 @@ public:
 
     // Empty if there is no such directory.
     [[nodiscard]] std::vector<FileInfo> files_in(const std::string& directory) const;
+    std::vector<FileInfo> files_in(const DeviceKey& device, const std::string& directory);
 
     // What `read` makes of the device's directory in sysfs or, without a device, of the root of sysfs.
     template <class Read>

@@ -35,7 +35,8 @@ public:
             read_saved_attributes();
         }
         host_.attempt([&] {
-            if (need_.has(Part::names) || (is_ethernet() && need_.has(Part::rate | Part::carriers))) {
+            if (need_.has(Part::names) ||
+                (is_ethernet(query_.fabric) && need_.has(Part::rate | Part::carriers))) {
                 read_names();
             }
         });
@@ -57,12 +58,8 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_ethernet() const {
-        return query_.fabric == Fabric::roce || query_.fabric == Fabric::iwarp;
-    }
-
     [[nodiscard]] std::optional<std::string> netdev() const {
-        if (!is_ethernet()) {
+        if (!is_ethernet(query_.fabric)) {
             return std::nullopt;
         }
         return link_.interfaces.size() == 1 ? link_.interfaces.front() : link_.attributes.netdev;
@@ -108,7 +105,9 @@ private:
                                        : !query_.is_switchdev) {
             // The interfaces of a switch all claim its first port.
             for (const auto& [port, name] : interfaces_of_function(host_, query_.device)) {
-                link_.interfaces.insert(link_.interfaces.end(), port == query_.port ? 1 : 0, name);
+                if (port == query_.port) {
+                    link_.interfaces.push_back(name);
+                }
             }
         }
     }

@@ -6,8 +6,11 @@
 // neither logged nor backed off from.
 namespace rdmafs::query {
 
+template <class Answer>
+using Outcome = std::variant<Answer, Error>;
+
 template <class Read>
-auto recorded(const Read& read) -> cache::Outcome<decltype(read())> {
+auto recorded(const Read& read) -> Outcome<decltype(read())> {
     try {
         return read();
     } catch (const Error& error) {
@@ -16,7 +19,7 @@ auto recorded(const Read& read) -> cache::Outcome<decltype(read())> {
 }
 
 struct RecordedDirectory {
-    using Answer = cache::Outcome<std::vector<FileInfo>>;
+    using Answer = Outcome<std::vector<FileInfo>>;
     static constexpr const cache::Lane& lane = lanes::names;
     static constexpr Reuse reuse = Reuse::structure;
     std::string path;
@@ -29,7 +32,7 @@ struct RecordedDirectory {
 };
 
 struct RecordedFile {
-    using Answer = cache::Outcome<std::shared_ptr<const std::string>>;
+    using Answer = Outcome<std::shared_ptr<const std::string>>;
     static constexpr const cache::Lane& lane = lanes::tables;
     std::string path;
     auto operator<=>(const RecordedFile&) const = default;

@@ -79,10 +79,8 @@ private:
     }
 
     bool has_representors_counters(PortNumber port) {
-        return host_.in_directory_of(query_.device, [&](const std::string& directory) {
-            return std::ranges::any_of(host_.files_in(join_path(directory, port_path(port, "hw_counters"))),
-                                       [](const FileInfo& file) { return file.name.starts_with("vport_"); });
-        });
+        return std::ranges::any_of(host_.files_in(query_.device, port_path(port, "hw_counters")),
+                                   [](const FileInfo& file) { return file.name.starts_with("vport_"); });
     }
 
     std::string interface_of(PortNumber port) {

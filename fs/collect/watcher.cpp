@@ -36,20 +36,21 @@ std::shared_ptr<Request> Watcher::request() const {
     return Request::create(engine_.cache, engine_, {.is_watcher = true}, engine_.cache.next_serial());
 }
 
-void Watcher::sample(const Need& need, std::function<void()> done, Keep keep) {
+// What runs on a worker must not use the watcher, which ends before the workers do.
+void Watcher::sample(const Need& need, Done done, Keep keep) {
     const auto finish = [this, done = std::move(done)](const Sample& taken, const News& news) {
         --under_way_;
         if (done) {
-            done();
+            done(taken);
         }
         react(taken, news);
     };
     ++under_way_;
     gather(*request(), need,
-           [this, finish, keep = std::move(keep)](const std::shared_ptr<const Sample>& taken) {
-               engine_.workers.submit([this, finish, keep, taken] {
+           [&engine = engine_, finish, keep = std::move(keep)](const std::shared_ptr<const Sample>& taken) {
+               engine.workers.submit([&engine, finish, keep, taken] {
                    const auto then = [&](const Past& past) { keep ? keep(*taken, past) : void(); };
-                   return [finish, taken, news = engine_.history.remember(*taken, engine_.settings, then)] {
+                   return [finish, taken, news = engine.history.remember(*taken, engine.settings, then)] {
                        finish(*taken, news);
                    };
                });
@@ -72,7 +73,7 @@ void Watcher::react(const Sample& sample, const News& news) {
 }
 
 // The jobs are a sample of their own, because a busy job can make their tables fail on a healthy device.
-void Watcher::record(std::function<void()> done) {
+void Watcher::record(Done done) {
     ++under_way_;
     gather(*request(), {for_running_jobs},
            [this, done = std::move(done)](const std::shared_ptr<const Sample>& running) {
@@ -86,22 +87,27 @@ void Watcher::record(std::function<void()> done) {
 
 // Whoever changes something and reads at once must not be given these answers.
 void Watcher::look(const std::function<void()>& done) {
-    const auto finish = [this, done] {
+    if (engine_.settings.is_brief || engine_.host.recording) {
+        done();
+        return;
+    }
+    const auto finish = [this, done](const Sample&) {
         engine_.cache.invalidate_all();
         done();
     };
     const cache::Workers::Completion begin = [this, finish] {
         const auto& watch = engine_.settings.watch;
         next_poll_ = watch ? Due(engine_.environment.now() + *watch) : Due();
-        sample({for_verdict}, [this, finish] { engine_.recorder ? record(finish) : finish(); });
+        sample({for_verdict},
+               [this, finish](const Sample& taken) { engine_.recorder ? record(finish) : finish(taken); });
     };
     if (!engine_.recorder) {
         begin();
         return;
     }
     next_poll_.reset();
-    engine_.workers.submit([this, begin] {
-        engine_.recorder->await_past();
+    engine_.workers.submit([recorder = engine_.recorder.get(), begin] {
+        recorder->await_past();
         return cache::Workers::Completion(begin);
     });
 }
@@ -120,8 +126,8 @@ void Watcher::notice(const DeviceNotice& notice) {
     const Settings& settings = engine_.settings;
     if (notice.name.empty() || settings.admits(notice.name)) {
         engine_.history.hear(notice, engine_.environment.now());
-        engine_.workers.submit([this] {
-            engine_.history.catch_up();
+        engine_.workers.submit([&history = engine_.history] {
+            history.catch_up();
             return cache::Workers::Completion();
         });
     }
@@ -183,7 +189,7 @@ void Watcher::poll_if_due() {
         poll_each_device();
         return;
     }
-    const auto done = [this] { is_polling_ = false; };
+    const auto done = [this](const Sample&) { is_polling_ = false; };
     engine_.recorder ? record(done) : sample({parts_to_poll(now)}, done);
     read_cables_if_due(now);
 }
@@ -206,18 +212,12 @@ void Watcher::read_cables_if_due(TimePoint now) {
 // While one device holds up the sample of all, none of the others waits for it, nor its own state for its
 // counters.
 void Watcher::poll_each_device() {
-    const auto listed = std::make_shared<std::vector<DeviceIndex>>();
-    const auto poll_them = [this, listed] {
-        for (const DeviceIndex index : *listed) {
-            if (polled_alone_.insert(index).second) {
+    sample({}, [this](const Sample& listed) {
+        for (const DeviceSample& device : listed.devices) {
+            if (const DeviceIndex index = device.device.index; polled_alone_.insert(index).second) {
                 sample({Part::state | Part::rate | Part::carriers, index},
-                       [this, index] { polled_alone_.erase(index); });
+                       [this, index](const Sample&) { polled_alone_.erase(index); });
             }
-        }
-    };
-    sample({}, poll_them, [listed](const Sample& taken, const Past&) {
-        for (const DeviceSample& device : taken.devices) {
-            listed->push_back(device.device.index);
         }
     });
 }

@@ -26,10 +26,11 @@ public:
 private:
     [[nodiscard]] std::shared_ptr<Request> request() const;
     // `done` is called on the loop, once the sample has been remembered. `keep` is called on a worker.
+    using Done = std::function<void(const Sample&)>;
     using Keep = std::function<void(const Sample&, const Past&)>;
-    void sample(const Need& need, std::function<void()> done = {}, Keep keep = {});
+    void sample(const Need& need, Done done = {}, Keep keep = {});
     void react(const Sample& sample, const News& news);
-    void record(std::function<void()> done);
+    void record(Done done);
     [[nodiscard]] Part parts_to_poll(TimePoint now);
     [[nodiscard]] Part parts_to_record();
     void poll_each_device();

@@ -24,10 +24,7 @@ constexpr Meaning in_bits(unsigned bits, Meaning meaning) {
     return meaning;
 }
 
-constexpr EthernetTotal received_pauses = EthernetTotal::received_pauses;
-constexpr EthernetTotal sent_pauses = EthernetTotal::sent_pauses;
-constexpr EthernetTotal discards = EthernetTotal::discards;
-constexpr EthernetTotal crc_errors = EthernetTotal::crc_errors;
+using enum EthernetTotal;
 
 // Where counters' names fit two drivers equally well, the earlier is taken.
 // clang-format off

@@ -39,7 +39,6 @@ struct Driver {
 };
 
 std::span<const Driver> catalogue();
-const Driver& generic_driver();
 const NameMap<Meaning>& pma_counters();
 
 // What the words in its name say of a counter that no driver lists.

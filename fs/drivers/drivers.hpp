@@ -21,6 +21,7 @@ const Driver& find(std::optional<std::string_view> bound_driver,
 
 // By the name in its traits. Any other gives the generic driver.
 const Driver& named(std::string_view name);
+const Driver& generic_driver();
 
 struct Traits {
     std::string_view name;

@@ -43,9 +43,8 @@ UniqueFd open_device() {
     if (!device) {
         const Error cause = Error::system(errno, "cannot open /dev/fuse");
         const bool forbidden = cause.code() == EACCES || cause.code() == EPERM;
-        throw Error(cause.code(), std::string(cause.what()) +
-                                      (forbidden ? "; run as root, or have root do `chmod 666 /dev/fuse`"
-                                                 : "; run `modprobe fuse`, or give the container /dev/fuse"));
+        throw cause.followed_by(forbidden ? "; run as root, or have root do `chmod 666 /dev/fuse`"
+                                          : "; run `modprobe fuse`, or give the container /dev/fuse");
     }
     return device;
 }

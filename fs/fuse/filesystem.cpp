@@ -132,7 +132,7 @@ void Filesystem::get_attributes(fuse_req_t call, NodeId id, std::optional<Handle
         OpenFile* file = handle ? files_.find(*handle) : files_.opened_by(request.caller.thread, id);
         if (file != nullptr && kind == Kind::value && file->unread && !file->snapshot) {
             // read() will tell the error.
-            request.attempt(
+            failure_of(
                 [&] { files_.hold(*file, take_snapshot(request, known), tenants_.of_caller(request)); });
         }
         if (file != nullptr) {
@@ -185,7 +185,7 @@ Snapshot Filesystem::peek_at_value(Request& request, KnownNode& known) {
     Snapshot snapshot;
     request.cached_only = true;
     try {
-        request.attempt([&] { snapshot = take_snapshot(request, known); });
+        failure_of([&] { snapshot = take_snapshot(request, known); });
     } catch (const Pending&) {
         snapshot = {};
     }
@@ -360,7 +360,7 @@ void Filesystem::write(fuse_req_t call, NodeId id, std::string bytes, Handle han
         tree::write(request, nodes_.find(request, id).node, bytes);
         last_write_ = engine_.environment.now();
         if (OpenFile* file = files_.find(handle)) {
-            files_.release_snapshot(*file);
+            files_.hold(*file, {}, tenants_.of_caller(request));
         }
         fuse_reply_write(call, bytes.size());
     };

@@ -24,7 +24,7 @@ Snapshot snapshot_of(const LeftOpen::Contents& contents) {
 
 LeftOpen Filesystem::left_open() const {
     LeftOpen left;
-    std::map<std::pair<const void*, const void*>, std::uint64_t> indexes;
+    std::map<const void*, std::uint64_t> indexes;
     for (const auto& [handle, file] : files_.all()) {
         left.files.push_back({.handle = raw(handle),
                               .node = raw(file.node),
@@ -35,8 +35,7 @@ LeftOpen Filesystem::left_open() const {
                               .paged = file.paged,
                               .is_reservation = detours_.is_reservation(file)});
         if (const Snapshot& snapshot = file.snapshot) {
-            const auto [entry, is_new] =
-                indexes.try_emplace({snapshot.text.get(), snapshot.children.get()}, left.contents.size());
+            const auto [entry, is_new] = indexes.try_emplace(snapshot.identity(), left.contents.size());
             if (is_new) {
                 left.contents.push_back(contents_of(snapshot));
             }

@@ -5,10 +5,6 @@
 namespace rdmafs::fuse {
 namespace {
 
-const void* identity_of(const Snapshot& snapshot) {
-    return snapshot.text ? static_cast<const void*>(snapshot.text.get()) : snapshot.children.get();
-}
-
 std::uint64_t bytes_in(const Snapshot& snapshot) {
     constexpr std::uint64_t bytes_per_child = sizeof(tree::Node) + 64;
     return snapshot.size() * (snapshot.text ? 1 : bytes_per_child);
@@ -18,15 +14,15 @@ std::uint64_t bytes_in(const Snapshot& snapshot) {
 
 void OpenFiles::Account::add(const Snapshot& snapshot) {
     ++held.files;
-    if (snapshot && holds[identity_of(snapshot)]++ == 0) {
+    if (snapshot && holds[snapshot.identity()]++ == 0) {
         held.bytes += bytes_in(snapshot);
     }
 }
 
 void OpenFiles::Account::remove(const Snapshot& snapshot) {
     --held.files;
-    if (snapshot && --holds[identity_of(snapshot)] == 0) {
-        holds.erase(identity_of(snapshot));
+    if (snapshot && --holds[snapshot.identity()] == 0) {
+        holds.erase(snapshot.identity());
         held.bytes -= bytes_in(snapshot);
     }
 }
@@ -35,9 +31,9 @@ void OpenFiles::Account::remove(const Snapshot& snapshot) {
 OpenFiles::Amount OpenFiles::Account::with(const Snapshot& snapshot, const OpenFile* replaced) const {
     constexpr std::uint64_t always_allowed = 4096;
     Amount amount{.files = replaced != nullptr ? 0 : held.files + 1};
-    if (snapshot && bytes_in(snapshot) > always_allowed && !holds.contains(identity_of(snapshot))) {
+    if (snapshot && bytes_in(snapshot) > always_allowed && !holds.contains(snapshot.identity())) {
         const bool frees_the_last =
-            replaced != nullptr && replaced->snapshot && holds.at(identity_of(replaced->snapshot)) == 1;
+            replaced != nullptr && replaced->snapshot && holds.at(replaced->snapshot.identity()) == 1;
         amount.bytes = held.bytes + bytes_in(snapshot) - (frees_the_last ? bytes_in(replaced->snapshot) : 0);
     }
     return amount;
@@ -184,11 +180,6 @@ void OpenFiles::hold(OpenFile& file, Snapshot snapshot, const Identify& identify
     Payer payer = find_payer(&file, snapshot, identify);
     discharge(file);
     charge(file, std::move(payer), std::move(snapshot));
-}
-
-void OpenFiles::release_snapshot(OpenFile& file) {
-    discharge(file);
-    charge(file, file.payer, {});
 }
 
 bool OpenFiles::had_ended(Handle handle, std::uint64_t offset) const {

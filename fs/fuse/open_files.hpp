@@ -9,7 +9,6 @@
 #include "fs/fuse/known_nodes.hpp"
 #include "fs/fuse/session_memory.hpp"
 #include "fs/host/procfs.hpp"
-#include "fs/tree/writing.hpp"
 
 namespace rdmafs::fuse {
 
@@ -19,6 +18,9 @@ struct Snapshot {
     std::shared_ptr<const std::vector<tree::Node>> children;
 
     explicit operator bool() const { return text || children; }
+    [[nodiscard]] const void* identity() const {
+        return text ? static_cast<const void*>(text.get()) : children.get();
+    }
     [[nodiscard]] std::uint64_t size() const { return text ? text->size() : children->size(); }
     [[nodiscard]] bool has_text_of(const Snapshot& other) const {
         return text && other.text && (text == other.text || *text == *other.text);
@@ -75,7 +77,6 @@ public:
     [[nodiscard]] std::vector<const OpenFile*> all_on(NodeId node) const;
 
     void hold(OpenFile& file, Snapshot snapshot, const Identify& identify);
-    void release_snapshot(OpenFile& file);
 
     // For a handle that is not ours: whether its snapshot ended at this offset or before.
     [[nodiscard]] bool had_ended(Handle handle, std::uint64_t offset) const;

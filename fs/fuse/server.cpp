@@ -25,14 +25,14 @@ constexpr std::chrono::milliseconds longest_row{20};
 
 class Loop {
 public:
-    Loop(Engine& engine, Watcher& watcher, SessionMemory& memory, UniqueFd connection,
+    Loop(Engine& engine, SessionMemory& memory, int poller, UniqueFd connection,
          netlink::UeventListener* uevents, netlink::CarrierListener* carriers, const ServerHooks& hooks)
         : engine_(engine),
           memory_(memory),
           hooks_(hooks),
           uevents_(uevents),
           carriers_(carriers),
-          watcher_(watcher),
+          poller_(poller),
           filesystem_(engine, memory, std::move(connection)) {
         filesystem_.inherit(hooks.left_open());
         engine.after_sweep = [this] { filesystem_.shrink(); };
@@ -44,40 +44,40 @@ public:
     Loop& operator=(const Loop&) = delete;
     ~Loop() { std::free(request_.mem); }  // NOLINT(cppcoreguidelines-no-malloc): libfuse allocated it
 
-    void run(int poller) {
-        listen(poller, engine_.fd(), Source::workers);
+    void run() {
+        listen(engine_.fd(), Source::workers);
         if (uevents_ != nullptr) {
-            listen(poller, uevents_->fd(), Source::uevents);
+            listen(uevents_->fd(), Source::uevents);
         }
         if (carriers_ != nullptr) {
-            listen(poller, carriers_->fd(), Source::carriers);
+            listen(carriers_->fd(), Source::carriers);
         }
-        listen(poller, hooks_.lifeline, Source::keeper);
-        listen(poller, hooks_.stop_when_readable, Source::stop);
+        listen(hooks_.lifeline, Source::keeper);
+        listen(hooks_.stop_when_readable, Source::stop);
         if (memory_.init_size > 0) {
             replay_init();
-        } else if (!engine_.settings.is_brief && !engine_.host.recording && !take_first_look(poller)) {
+        } else if (!take_first_look()) {
             return;
         }
-        listen(poller, fuse_session_fd(filesystem_.session()), Source::kernel);
-        while (turn(poller) && !(make_way_until_ && make_way(poller))) {
+        listen(fuse_session_fd(filesystem_.session()), Source::kernel);
+        while (turn() && !(make_way_until_ && make_way())) {
         }
         watcher_.finish();
     }
 
 private:
-    static void listen(int poller, int fd, Source source) {
+    void listen(int fd, Source source) const {
         epoll_event event{.events = EPOLLIN, .data = {.u32 = raw(source)}};
-        checked(epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event), "watching a descriptor");
+        checked(epoll_ctl(poller_, EPOLL_CTL_ADD, fd, &event), "watching a descriptor");
     }
 
     // Before any reader is served; but a stuck adapter holds the mount up only for a moment. Returns false to
     // stop.
-    bool take_first_look(int poller) {
+    bool take_first_look() {
         first_look_until_ = engine_.environment.now() + watcher_.longest_look();
         watcher_.look([this] { first_look_until_.reset(); });
         while (first_look_until_ > engine_.environment.now()) {
-            if (!turn(poller)) {
+            if (!turn()) {
                 return false;
             }
         }
@@ -86,17 +86,17 @@ private:
     }
 
     // Takes no more requests, which stay in the kernel's queue for the next server. Returns false to go on.
-    bool make_way(int poller) {
+    bool make_way() {
         const int connection = fuse_session_fd(filesystem_.session());
-        checked(epoll_ctl(poller, EPOLL_CTL_DEL, connection, nullptr), "making way");
+        checked(epoll_ctl(poller_, EPOLL_CTL_DEL, connection, nullptr), "making way");
         while (filesystem_.calls().any_waiting() && make_way_until_ > engine_.environment.now()) {
-            if (!turn(poller)) {
+            if (!turn()) {
                 return true;
             }
         }
         make_way_until_.reset();
         if (filesystem_.calls().any_waiting()) {
-            listen(poller, connection, Source::kernel);
+            listen(connection, Source::kernel);
             hooks_.cannot_make_way();
             return false;
         }
@@ -125,9 +125,9 @@ private:
         return milliseconds_until(next, engine_.environment.now());
     }
 
-    bool turn(int poller) {
+    bool turn() {
         std::array<epoll_event, 8> events{};
-        const int count = epoll_wait(poller, events.data(), events.size(), milliseconds_to_wait());
+        const int count = epoll_wait(poller_, events.data(), events.size(), milliseconds_to_wait());
         std::array<bool, raw(Source::stop) + 1> ready{};
         for (const epoll_event& event :
              std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
@@ -203,7 +203,8 @@ private:
     const ServerHooks& hooks_;
     netlink::UeventListener* uevents_;
     netlink::CarrierListener* carriers_;
-    Watcher& watcher_;
+    int poller_;
+    Watcher watcher_{engine_};
     Filesystem filesystem_;
     fuse_buf request_{};
     unsigned calls_in_a_row_ = 0;
@@ -227,10 +228,8 @@ void serve(UniqueFd connection, Environment& environment, History& history, Sess
     const std::vector<int> withheld{connection.get(), hooks.lifeline, hooks.stop_when_readable};
 
     Engine engine(environment, history, withheld);
-    Watcher watcher(engine);
-    Loop(engine, watcher, memory, std::move(connection), uevents, carriers.get(), hooks).run(poller.get());
+    Loop(engine, memory, poller.get(), std::move(connection), uevents, carriers.get(), hooks).run();
     hooks.stopped();
-    engine.workers.stop();  // while the watcher, whose tasks they run, is still there
 }
 
 }  // namespace rdmafs::fuse

@@ -18,7 +18,7 @@ OpenFiles::Identify Tenants::of_caller(Request& request) {
         if (caller.thread != last_caller_.thread || caller.user != last_caller_.user ||
             now > last_found_ + tenant_life) {
             Tenant tenant{.user = caller.user};
-            request.attempt([&] { tenant = request.ask(query::TenantOf{caller.thread, caller.user}); });
+            failure_of([&] { tenant = request.ask(query::TenantOf{caller.thread, caller.user}); });
             last_caller_ = caller;
             last_tenant_ = std::move(tenant);
             last_found_ = now;

@@ -10,7 +10,7 @@ void CarrierTimes::hear(const CarrierNotice& notice, const Moment& now) {
 
 void CarrierTimes::backdate(std::vector<Event>& events, const std::string& device, const PortSample& port) {
     // Of a bond's members, it is not known which one took the port down.
-    const std::vector<Carrier> carriers = port.link.or_empty().interface.value_or(PortInterface()).carriers;
+    const std::span<const Carrier> carriers = port.link.or_empty().carriers();
     for (Event& event : events) {
         if (carriers.size() != 1 || event.device != device || event.port != port.number ||
             (event.kind != Event::Kind::state && event.kind != Event::Kind::flap)) {

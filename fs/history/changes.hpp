@@ -23,6 +23,15 @@ struct Telling {
     }
 };
 
+// Those that are there, and then those that are absent.
+template <class Visit>
+void each_device(Past& past, const Visit& visit) {
+    for (auto& [index, device] : past.devices) {
+        visit(device);
+    }
+    std::ranges::for_each(past.absent, visit);
+}
+
 // Which devices have come and gone.
 void of_devices(Telling& telling, Past& past);
 // Its card, its firmware and its PCIe link.

@@ -80,17 +80,9 @@ void note_change(changes::Telling& telling, const DeviceSample& device, Event::K
     telling.set(before, now ? now : before);
 }
 
-template <class Visit>
-void each_device(Past& past, const Visit& visit) {
-    for (auto& [index, device] : past.devices) {
-        visit(device);
-    }
-    std::ranges::for_each(past.absent, visit);
-}
-
 DevicePast& device_named(Past& past, const std::string& name) {
     DevicePast* found = nullptr;
-    each_device(
+    changes::each_device(
         past, [&](DevicePast& device) { found = found == nullptr && device.name == name ? &device : found; });
     return found != nullptr ? *found : past.absent.emplace_back(DevicePast{name});
 }
@@ -221,7 +213,7 @@ void remember(Past& past, const DeviceNotice& notice, TimePoint now) {
         return;
     }
     DevicePast* returned = nullptr;
-    each_device(past, [&](DevicePast& device) {
+    changes::each_device(past, [&](DevicePast& device) {
         if (notice.kind == Kind::renamed && device.name == notice.old_name && !device.is_away &&
             !device.is_from_store) {
             follow_rename(past, device, notice.name);

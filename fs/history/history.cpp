@@ -1,6 +1,7 @@
 #include "fs/history/history.hpp"
 
 #include "formatters/paths.hpp"
+#include "fs/history/changes.hpp"
 #include "fs/sample/encoding.hpp"
 
 namespace rdmafs {
@@ -43,14 +44,11 @@ void History::save() {
         journal.log(LogLevel::error, "the past is too large to outlive this process");
     }
     std::set<std::string> functions;
-    const auto add = [&](const DevicePast& device) {
+    changes::each_device(*past_, [&](const DevicePast& device) {
         if (!device.role || device.role == Role::pf || device.role == Role::management) {
             functions.insert(device.function_directory);
         }
-    };
-    std::ranges::for_each(past_->devices, add,
-                          [](const auto& each) -> const DevicePast& { return each.second; });
-    std::ranges::for_each(past_->absent, add);
+    });
     const std::lock_guard lock(mutex_);
     functions_ = std::move(functions);
 }

@@ -10,7 +10,7 @@ void note_count(Telling& telling, ByName<CounterPast>& past, const Counter& coun
 }
 
 const Carrier* carrier_named(const LinkState& link, const std::string& name) {
-    const auto carriers = link.interface ? std::span(link.interface->carriers) : std::span<const Carrier>();
+    const auto carriers = link.carriers();
     const auto found = std::ranges::find(carriers, name, &Carrier::name);
     return found != carriers.end() ? &*found : nullptr;
 }

@@ -114,7 +114,7 @@ std::optional<std::string> count_falls(Telling& telling, FallCounter& counter, c
 std::optional<std::string> note_carrier(Telling& telling, PortPast& port_past, const PortSample& port,
                                         const Carrier& carrier) {
     static const drivers::KnownCounter& frames =
-        drivers::counter(drivers::named(""), CounterSource::driver, "rx_crc_errors");
+        drivers::counter(drivers::generic_driver(), CounterSource::driver, "rx_crc_errors");
     CarrierPast& past = port_past.carriers[carrier.name];
     const TimePoint taken = port.link.taken;
     const bool is_settling = port_past.is_restarting || !port_past.was_up;
@@ -231,13 +231,12 @@ void of_port(Telling& telling, PortPast& past, const DeviceSample& device, const
         if (std::exchange(past.is_unexplained, false)) {
             explain_fall(telling, past, name, port);
         }
-        for (auto& [counter_name, counter] : past.counters) {
-            if (past.has_just_come_up) {
+        if (std::exchange(past.has_just_come_up, false)) {
+            for (auto& [counter_name, counter] : past.counters) {
                 counter.growth = counter.hourly = {};
                 counter.filled_by.reset();
             }
         }
-        past.has_just_come_up = false;
     }
     if (port.counters && !port.counters->has_pma_failed && need.has(Part::traffic) &&
         !telling.sample.is_still) {

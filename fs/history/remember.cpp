@@ -1,5 +1,4 @@
 #include "fs/history/changes.hpp"
-#include "fs/model/devices.hpp"
 #include "fs/model/health/rules.hpp"
 
 namespace rdmafs {

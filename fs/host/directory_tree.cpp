@@ -107,7 +107,7 @@ std::optional<std::vector<FileInfo>> DirectoryTree::list(const std::string& path
 }
 
 std::string DirectoryTree::read(const std::string& path) const {
-    return read_to_end(UniqueFd(checked(open_at(root_.get(), path, O_RDONLY).release(), path)), path);
+    return read_to_end(checked(open_at(root_.get(), path, O_RDONLY), path), path);
 }
 
 // Sysfs gives a value whole, so a read that leaves room has come to its end.
@@ -117,7 +117,7 @@ FileTree::Reader DirectoryTree::reader_in(const std::string& directory) const {
         if (failure != 0) {
             throw Error::system(failure, name);
         }
-        const UniqueFd file(checked(open_at(opened->get(), name, O_RDONLY).release(), name));
+        const UniqueFd file = checked(open_at(opened->get(), name, O_RDONLY), name);
         std::array<char, 256> start;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
         const auto size =
             static_cast<std::size_t>(checked(::read(file.get(), start.data(), start.size()), name));
@@ -126,23 +126,15 @@ FileTree::Reader DirectoryTree::reader_in(const std::string& directory) const {
 }
 
 void DirectoryTree::write(const std::string& path, std::string_view bytes) const {
-    const UniqueFd file = open_at(root_.get(), path, O_WRONLY | O_NOFOLLOW);
-    checked(file.get(), path);
+    const UniqueFd file = checked(open_at(root_.get(), path, O_WRONLY | O_NOFOLLOW), path);
     checked(::write(file.get(), bytes.data(), bytes.size()), path);
 }
 
-std::optional<std::string> DirectoryTree::link_text(const std::string& path) const {
-    if (pinned_ && parent_path(path) == pinned_path_) {
-        // The directory is made anew when ib_core is reloaded, so a miss proves nothing.
-        if (auto text = read_link(pinned_.get(), std::string(last_component(path)))) {
-            return text;
-        }
-    }
-    return read_link(root_.get(), path);
-}
-
 std::optional<std::string> DirectoryTree::follow(const std::string& path) const {
-    const auto text = link_text(path);
+    const bool is_pinned = pinned_ && parent_path(path) == pinned_path_;
+    auto text = is_pinned ? read_link(pinned_.get(), std::string(last_component(path))) : std::nullopt;
+    // The directory is made anew when ib_core is reloaded, so a miss proves nothing.
+    text = text ? text : read_link(root_.get(), path);
     return text ? apply_link(parent_path(path), *text) : path;
 }
 

@@ -29,8 +29,6 @@ public:
     [[nodiscard]] std::optional<uid_t> sole_writer(const std::string& path) const override;
 
 private:
-    [[nodiscard]] std::optional<std::string> link_text(const std::string& path) const;
-
     UniqueFd root_;
     std::string pinned_path_;
     UniqueFd pinned_;

@@ -49,7 +49,9 @@ std::optional<std::vector<std::string>> redirecting_ports(const ConfigReader& re
         if (!does) {
             return std::nullopt;
         }
-        found.insert(found.end(), *does ? 1 : 0, port);
+        if (*does) {
+            found.push_back(port);
+        }
     }
     return place.is_behind_switch() ? std::optional(found) : std::nullopt;
 }

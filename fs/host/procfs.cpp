@@ -109,17 +109,17 @@ bool seems_capable(const FileTree& proc, ThreadId thread, const std::string& sta
 Process describe(const FileTree& proc, const FileTree& cgroups, ProcessId pid, const std::string& status,
                  ProcessDetail detail) {
     Process process{pid};
-    if (detail != ProcessDetail::pid) {
+    if (detail >= ProcessDetail::name) {
         process.comm = proc.try_read(fmt::format("{}/comm", raw(pid)));
     }
     if (process.comm && process.comm->ends_with('\n')) {
         process.comm->pop_back();
     }
-    if (const auto place = detail >= ProcessDetail::job ? cgroup_place_of(proc, raw(pid)) : std::nullopt) {
-        process.cgroup = place->cgroup;
-        process.job = text::job_in(place->cgroup, makers_in(cgroups, place->controllers));
-    }
     if (detail >= ProcessDetail::job) {
+        if (const auto place = cgroup_place_of(proc, raw(pid))) {
+            process.cgroup = place->cgroup;
+            process.job = text::job_in(place->cgroup, makers_in(cgroups, place->controllers));
+        }
         process.uid = first_number(status_field(status, "Uid"));
     }
     if (detail >= ProcessDetail::memory) {

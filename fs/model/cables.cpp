@@ -56,7 +56,7 @@ CableRow cable_row(const DeviceSample& device, const PortSample& port, const Cab
 // A reading does not own its name, so it has the catalogue's lasting copy.
 Reading remembered(const std::string& name, ErrorKind kind, const CounterPast& counter, const Sample& sample,
                    Duration window) {
-    Reading reading{.name = drivers::counter(drivers::named(""), CounterSource::driver, name).name,
+    Reading reading{.name = drivers::counter(drivers::generic_driver(), CounterSource::driver, name).name,
                     .error = kind,
                     .value = counter.value};
     if (counter.compared) {

@@ -7,12 +7,20 @@
 // that fail, unless they all do.
 namespace rdmafs::model {
 
-template <class Object, class Parts>
-Inventory<Object> inventory_from(const Sample& sample, const Parts& parts_of) {
+template <class Object>
+Inventory<Object> inventory(const Sample& sample) {
     Inventory<Object> found;
     bool any_read = sample.devices.empty();
     for (const DeviceSample& device : sample.devices) {
-        const std::vector<const Got<std::vector<Object>>*> parts = parts_of(device);
+        std::vector<const Got<std::vector<Object>>*> parts;
+        if constexpr (std::is_same_v<Object, QpCounter>) {
+            std::ranges::transform(device.ports, std::back_inserter(parts),
+                                   [](const PortSample& port) { return &port.qp_counters; });
+        } else if constexpr (std::is_same_v<Object, FrmrPool>) {
+            parts.push_back(&device.frmr_pools);
+        } else {
+            parts.push_back(&ObjectTables::of<Object>(device.objects));
+        }
         // A device is left out whole, so that what is shown of it is complete.
         const auto failed =
             std::ranges::find_if(parts, [](const auto* part) { return part->error != nullptr; });
@@ -26,22 +34,6 @@ Inventory<Object> inventory_from(const Sample& sample, const Parts& parts_of) {
     }
     fail_unless(any_read, sample);
     return found;
-}
-
-template <class Object>
-Inventory<Object> inventory(const Sample& sample) {
-    return inventory_from<Object>(sample, [](const DeviceSample& device) {
-        std::vector<const Got<std::vector<Object>>*> parts;
-        if constexpr (std::is_same_v<Object, QpCounter>) {
-            std::ranges::transform(device.ports, std::back_inserter(parts),
-                                   [](const PortSample& port) { return &port.qp_counters; });
-        } else if constexpr (std::is_same_v<Object, FrmrPool>) {
-            parts.push_back(&device.frmr_pools);
-        } else {
-            parts.push_back(&ObjectTables::of<Object>(device.objects));
-        }
-        return parts;
-    });
 }
 
 // The kinds that the kernel's summary counts.

@@ -83,13 +83,6 @@ Frame frame_to_share(const Sample& sample, const Past& past) {
     return {without_secrets(sample), without_secrets(past)};
 }
 
-Report of_acceptances() {
-    const auto compute = [](const Sample&, const Past& past, Format) {
-        return rules::accept_text(past.acceptances);
-    };
-    return {"accept", for_verdict, compute, true, true};
-}
-
 template <class Object>
 struct Objects {
     Inventory<Object> inventory;
@@ -100,15 +93,6 @@ struct Objects {
         return {model::inventory<Object>(sample), sample.owners.or_empty(), model::netdevs(sample)};
     }
 };
-
-std::vector<QpCounter> bound_counters(const Sample& sample) {
-    const Inventory<QpCounter> of_ports = inventory<QpCounter>(sample);
-    std::vector<QpCounter> all;
-    for (const DeviceObjects<QpCounter>& port : of_ports) {
-        all.insert(all.end(), port.objects.begin(), port.objects.end());
-    }
-    return all;
-}
 
 std::span<const Report> other_reports() {
     constexpr Part connections = objects_of_kind<CmId>() | Part::cm_interfaces;
@@ -125,8 +109,10 @@ std::span<const Report> other_reports() {
         judging(report("metrics-ethernet/ethernet.prom", Part::ethernet, ethernet, text::ethernet_metrics)),
         judging(report("metrics-jobs/jobs.prom", for_jobs, jobs, text::job_metrics, &Features::qps)),
         judging(report(".verdict", for_metrics, frame_to_share, texts_of_verdict)),
-        of_acceptances(),
-        report("counter_bindings", objects_of_kind<QpCounter>(), bound_counters, text::bindings_table),
+        {"accept", for_verdict,
+         [](const Sample&, const Past& past, Format) { return rules::accept_text(past.acceptances); }, true,
+         true},
+        report("counter_bindings", objects_of_kind<QpCounter>(), inventory<QpCounter>, text::bindings_table),
     };
     return all;
 }

@@ -110,6 +110,10 @@ struct LinkState {
     std::vector<std::string> interfaces;  // that sysfs names, where netlink does not
     std::optional<PortInterface> interface;
     std::optional<bool> has_address;  // that a job could use; absent without any GID
+
+    [[nodiscard]] std::span<const Carrier> carriers() const {
+        return interface ? std::span(interface->carriers) : std::span<const Carrier>();
+    }
 };
 
 struct Count {
@@ -160,8 +164,8 @@ struct ObjectTables {
     Got<std::vector<Context>> contexts;
     Got<std::vector<MrStatistics>> mr_statistics;
 
-    // The kinds that a device has as a whole.
-    using Kinds = KindList<CmId, Qp, Cq, Mr, Pd, Srq, Context, MrStatistics>;
+    // Those that call no driver first, so that they do not queue behind two that are stuck.
+    using Kinds = KindList<Context, Pd, Cq, Mr, Srq, MrStatistics, CmId, Qp>;
 
     template <class Object>
     static auto& of(auto& tables) {

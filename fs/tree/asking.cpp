@@ -90,15 +90,6 @@ const std::optional<Counters>& netlink_counters(Request& request, const Device& 
     return features(request).statistics ? request.ask(query::PortCounters{device, port}) : none;
 }
 
-std::span<const CounterSlot> counter_slots(Request& request, const Device& device, PortNumber port,
-                                           Reuse reuse) {
-    if (!features(request).statistics) {
-        return {};
-    }
-    return reuse == Reuse::long_term ? request.ask(query::CounterSlots<Reuse::long_term>{device, port})
-                                     : request.ask(query::CounterSlots<Reuse::ttl>{device, port});
-}
-
 std::span<const QpCounter> qp_counters(Request& request, const Device& device, PortNumber port) {
     if (request.ask(query::PortCounterMode{device, port}).mode == BindingMode::none) {
         return {};

@@ -21,8 +21,6 @@ const std::string& sysfs_file(Request& request, const Device* device, const std:
 
 // Each is empty on a kernel without statistics.
 const std::optional<Counters>& netlink_counters(Request& request, const Device& device, PortNumber port);
-std::span<const CounterSlot> counter_slots(Request& request, const Device& device, PortNumber port,
-                                           Reuse reuse);
 std::span<const QpCounter> qp_counters(Request& request, const Device& device, PortNumber port);
 
 }  // namespace rdmafs::ask

@@ -18,7 +18,23 @@ const std::optional<std::vector<SysfsEntry>>& sysfs_hw_counters(Request& request
 }
 
 std::span<const CounterSlot> slots(Request& request, const Location& location, Reuse reuse) {
-    return ask::counter_slots(request, device_at(request, location), location.port, reuse);
+    const Device& device = device_at(request, location);
+    if (!ask::features(request).statistics) {
+        return {};
+    }
+    return reuse == Reuse::long_term
+               ? request.ask(query::CounterSlots<Reuse::long_term>{device, location.port})
+               : request.ask(query::CounterSlots<Reuse::ttl>{device, location.port});
+}
+
+std::vector<Member> members_among(std::span<const CounterSlot> slots, bool (*is_member)(const CounterSlot&)) {
+    std::vector<Member> members;
+    for (const CounterSlot& slot : slots) {
+        if (is_member(slot)) {
+            members.push_back({slot.name});
+        }
+    }
+    return members;
 }
 
 // Sysfs is asked first because it answers even while the driver is stuck. In another network
@@ -34,11 +50,7 @@ std::vector<Member> permanent_counters(Request& request, const Location& locatio
         return members;
     }
     const auto named_slots = slots(request, location, Reuse::long_term);
-    for (const CounterSlot& slot : named_slots) {
-        if (!slot.enabled) {
-            members.push_back({slot.name});
-        }
-    }
+    members = members_among(named_slots, [](const CounterSlot& slot) { return !slot.enabled; });
     if (named_slots.empty()) {
         const auto& counters = ask::netlink_counters(request, device_at(request, location), location.port);
         for (const Counter& counter : counters ? std::span(*counters) : std::span<const Counter>()) {
@@ -49,25 +61,16 @@ std::vector<Member> permanent_counters(Request& request, const Location& locatio
 }
 
 std::vector<Member> optional_counters(Request& request, const Location& location) {
-    std::vector<Member> members;
-    for (const CounterSlot& slot : slots(request, location, Reuse::long_term)) {
-        if (slot.enabled) {
-            members.push_back({slot.name});
-        }
-    }
-    return members;
+    return members_among(slots(request, location, Reuse::long_term),
+                         [](const CounterSlot& slot) { return slot.enabled.has_value(); });
 }
 
 std::vector<Member> enabled_counters(Request& request, const Location& location) {
-    std::vector<Member> members;
-    if (!optional_counters(request, location).empty()) {
-        for (const CounterSlot& slot : slots(request, location, Reuse::ttl)) {
-            if (slot.enabled == Switch::on) {
-                members.push_back({slot.name});
-            }
-        }
+    if (optional_counters(request, location).empty()) {
+        return {};
     }
-    return members;
+    return members_among(slots(request, location, Reuse::ttl),
+                         [](const CounterSlot& slot) { return slot.enabled == Switch::on; });
 }
 
 // One netlink answer serves all of a port's counters.
@@ -104,7 +107,7 @@ Children counters_directory() {
     return named(
         "counters",
         directory({
-            from_sysfs(),
+            from_sysfs,
             family(permanent_counters, value(hardware_counter_among_others), Lifetime::structural),
             dispensable(family(enabled_counters, value(hardware_counter_among_others), Lifetime::none)),
         }));
@@ -113,7 +116,7 @@ Children counters_directory() {
 Children hw_counters_directory() {
     return named(
         "hw_counters",
-        directory({family(permanent_counters, value(hardware_counter), Lifetime::structural), from_sysfs()}),
+        directory({family(permanent_counters, value(hardware_counter), Lifetime::structural), from_sysfs}),
         [](Request& request, const Location& location) {
             return sysfs_hw_counters(request, location) || !permanent_counters(request, location).empty();
         });

@@ -73,7 +73,7 @@ Children family(std::function<std::vector<Member>(Request&, const Location&)> me
                 Node& node = listing.add(name, *declaration, directory, lifetime);
                 node.location.name = member.name;
                 if (member.permissions) {
-                    node.take_read_bits(*member.permissions);
+                    node.permissions = *member.permissions & read_bits;
                 }
                 if (member.locate) {
                     member.locate(node.location);

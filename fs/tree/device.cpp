@@ -1,4 +1,3 @@
-#include "formatters/resource_tables.hpp"
 #include "formatters/values.hpp"
 #include "fs/tree/asking.hpp"
 #include "fs/tree/controls.hpp"
@@ -46,7 +45,7 @@ Declaration port_directory() {
         attribute("cap_mask", port_at, &Port::capabilities, text::capability_mask),
         counters_directory(),
         hw_counters_directory(),
-        from_sysfs(),
+        from_sysfs,
         attribute("netdev", port_at, &Port::netdev, text::line),
         attribute("netdev_index", port_at, &Port::netdev_index, text::number),
         attribute("subnet_prefix", port_at, &Port::subnet_prefix, text::guid_line),
@@ -69,9 +68,8 @@ Declaration device_directory() {
         attribute("node_guid", device_at, &Device::node_guid, text::guid_line),
         attribute("sys_image_guid", device_at, &Device::system_image_guid, text::guid_line),
         attribute("fw_ver", device_at, &Device::firmware, text::line),
-        named("ports", directory({family(ports, port_directory(), Lifetime::fixed), from_sysfs()}),
-              has_ports),
-        from_sysfs(),
+        named("ports", directory({family(ports, port_directory(), Lifetime::fixed), from_sysfs}), has_ports),
+        from_sysfs,
         board_id_for_exporters(has_record),
         named("index", value(index), has_record),
         attribute("protocol", device_at, &Device::protocol, text::line),
@@ -80,7 +78,7 @@ Declaration device_directory() {
         attribute("name_assign_type", device_at, &Device::name_assign_type, text::name),
         attribute("dev_type", device_at, &Device::type, text::name),
         attribute("parent_name", device_at, &Device::parent_name, text::line),
-        named("resources", directory(resource_tables(text::Format::aligned)),
+        named("resources", directory(report_files(model::resource_tables())),
               [](Request& request, const Location& location) {
                   return has_record(request, location) && ask::features(request).qps;
               }),

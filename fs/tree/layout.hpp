@@ -34,13 +34,12 @@ Children event_logs();
 Children events_table(text::Format format);
 Children incomplete_table(text::Format format);
 
-Layout node_tables(text::Format format);
 // In a device's directory these show its rows alone.
-Layout resource_tables(text::Format format);
+Layout report_files(std::span<const model::Report> reports, text::Format format = text::Format::aligned);
 Layout other_reports();
 
 // Whatever sysfs has at this place and below, with no list of known names.
-Children from_sysfs();
+void from_sysfs(Request& request, const Location& here, Listing& listing);
 
 // Where the links of a simulated or saved sysfs lead: all of it, in a hidden directory.
 Children sysfs_copy();

@@ -13,18 +13,13 @@ mode_t permissions_for(const Declaration& declaration) {
     }
 }
 
-void require_device(Request& request, const Location& location) {
-    if (location.device && !request.context.host.recording) {
-        ask::device(request, *location.device);
+void require_device(Request& request, const Node& directory) {
+    if (directory.location.device && directory.declaration->can_be_unplugged) {
+        ask::device(request, *directory.location.device);
     }
 }
 
 }  // namespace
-
-void Node::take_read_bits(mode_t of_sysfs) {
-    constexpr mode_t readable = 0444;
-    permissions = of_sysfs & readable;
-}
 
 Node& Listing::add(const std::string& name, const Declaration& declaration, const Location& directory,
                    Lifetime lifetime) {
@@ -36,7 +31,7 @@ Node& Listing::add(const std::string& name, const Declaration& declaration, cons
 }
 
 std::vector<Node> children(Request& request, const Node& directory, Listing::Hidden hidden) {
-    require_device(request, directory.location);
+    require_device(request, directory);
     Listing listing(hidden);
     for (const Children& entry : directory.declaration->layout) {
         entry(request, directory.location, listing);
@@ -45,7 +40,7 @@ std::vector<Node> children(Request& request, const Node& directory, Listing::Hid
 }
 
 std::optional<Node> child(Request& request, const Node& directory, std::string_view name) {
-    require_device(request, directory.location);
+    require_device(request, directory);
     Listing listing(name);
     for (const Children& entry : directory.declaration->layout) {
         entry(request, directory.location, listing);

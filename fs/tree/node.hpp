@@ -56,8 +56,12 @@ struct Declaration {
     Kind kind = Kind::value;
     Show show;
     Store store;
-    Layout layout;  // on a clash of names, the first wins
+    Layout layout;                 // on a clash of names, the first wins
+    bool can_be_unplugged = true;  // with its device, if it has one
 };
+
+// All that a file takes from the mode of the one in sysfs that it stands for.
+inline constexpr mode_t read_bits = 0444;
 
 struct Node {
     std::string name;
@@ -66,9 +70,6 @@ struct Node {
     mode_t permissions = 0;
     Lifetime lifetime = Lifetime::fixed;
     std::optional<std::uint64_t> size;  // where that is known without reading
-
-    // For a file that stands for one of sysfs's.
-    void take_read_bits(mode_t of_sysfs);
 };
 
 // Collects the children of a directory: all of them, or the one that is being looked up.

@@ -37,11 +37,8 @@ std::string link_target(Request& request, const Location& location) {
     if (const auto& mount = request.context.host.sysfs_mount) {
         return entry->target ? join_path(*mount, *entry->target) : entry->link_text;
     }
-    std::string target = location.device ? "../../" : "";
-    for (auto depth = std::ranges::count(location.path, '/'); depth > 0; --depth) {
-        target += "../";
-    }
-    return target + join_path(copy_name, entry->target.value_or(nowhere_like(entry->link_text)));
+    const std::string target = join_path(copy_name, entry->target.value_or(nowhere_like(entry->link_text)));
+    return (location.device ? "../../" : "") + relative_link(parent_path(location.path), target);
 }
 
 bool takes_writes(Request& request, const Location& location) {
@@ -60,17 +57,18 @@ std::span<const SysfsEntry> candidates(Request& request, const Location& here, c
     return entries ? std::span(*entries) : std::span<const SysfsEntry>();
 }
 
-void add_sysfs_entries(Request& request, const Location& here, Listing& listing) {
-    static const Declaration subdirectory = directory({add_sysfs_entries});
+}  // namespace
+
+void from_sysfs(Request& request, const Location& here, Listing& listing) {
+    static const Declaration subdirectory = directory({from_sysfs});
     static const Declaration file = value(read_file);
     static const Declaration writable_file = writable(file, control::write_sysfs);
     static const Declaration symlink = link(link_target);
-    constexpr mode_t readable = 0444;
 
     for (const SysfsEntry& entry : candidates(request, here, listing)) {
         const std::string name = text::file_name(entry.name);
         // A write-only file could do nothing here but fail a `grep -r`.
-        if (!listing.wants(name) || (entry.permissions & readable) == 0) {
+        if (!listing.wants(name) || (entry.permissions & read_bits) == 0) {
             continue;
         }
         Node& node = listing.add(name, file, here, Lifetime::structural);
@@ -80,7 +78,7 @@ void add_sysfs_entries(Request& request, const Location& here, Listing& listing)
             node.permissions = entry.permissions;
             continue;
         }
-        node.take_read_bits(entry.permissions);
+        node.permissions = entry.permissions & read_bits;
         if (takes_writes(request, node.location)) {
             node.declaration = &writable_file;
             node.permissions = entry.permissions;
@@ -88,14 +86,8 @@ void add_sysfs_entries(Request& request, const Location& here, Listing& listing)
     }
 }
 
-}  // namespace
-
-Children from_sysfs() {
-    return add_sysfs_entries;
-}
-
 Children sysfs_copy() {
-    return hidden(std::string(copy_name), directory({from_sysfs()}),
+    return hidden(std::string(copy_name), directory({from_sysfs}),
                   [](Request& request, const Location&) { return !request.context.host.sysfs_mount; });
 }
 

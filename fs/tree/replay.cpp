@@ -3,7 +3,6 @@
 #include "formatters/parse.hpp"
 #include "fs/collect/recording.hpp"
 #include "fs/host/saved/capture_format.hpp"
-#include "fs/model/reports.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/paths.hpp"
 
@@ -83,8 +82,11 @@ bool stands_for_sysfs(const Location& directory) {
 }
 
 void add_recorded(Request& request, const Location& here, Listing& listing) {
-    static const Declaration subdirectory = directory({add_recorded});
-    static const Declaration device = directory({add_recorded, board_id_for_exporters()});
+    static const Declaration subdirectory{
+        .kind = Kind::directory, .layout = {add_recorded}, .can_be_unplugged = false};
+    static const Declaration device{.kind = Kind::directory,
+                                    .layout = {add_recorded, board_id_for_exporters()},
+                                    .can_be_unplugged = false};
     static const Declaration small_file{Kind::value, recorded_text};
     static const Declaration large_file = table(recorded_text);
     static const Declaration history = directory({add_recorded, periods()});
@@ -98,7 +100,7 @@ void add_recorded(Request& request, const Location& here, Listing& listing) {
         Node& node = listing.add(file.name, stands_for_sysfs(here) ? small_file : large_file, here,
                                  Lifetime::structural);
         if (file.type == FileInfo::Type::file) {
-            node.take_read_bits(file.permissions);
+            node.permissions = file.permissions & read_bits;
             if (can_be_judged(request, here) &&
                 std::ranges::count(files_of_verdict, node.location.path) > 0) {
                 node.declaration = &judged;

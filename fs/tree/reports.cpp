@@ -23,18 +23,10 @@ Children report_file(const model::Report& report, Format format = Format::aligne
     return named(file_name_of(report.path, format), rendered(report, format), is_served(report));
 }
 
-Layout files_for(std::span<const model::Report> reports, Format format) {
-    return list_of(reports, [=](const model::Report& report) { return report_file(report, format); });
-}
-
 }  // namespace
 
-Layout node_tables(Format format) {
-    return files_for(model::node_tables(), format);
-}
-
-Layout resource_tables(Format format) {
-    return files_for(model::resource_tables(), format);
+Layout report_files(std::span<const model::Report> reports, Format format) {
+    return list_of(reports, [=](const model::Report& report) { return report_file(report, format); });
 }
 
 Layout other_reports() {

@@ -42,9 +42,10 @@ Declaration root_directory() {
             history_directory(),
             named(devices_directory, directory({family(devices, device_directory(), Lifetime::brief)})),
             named("class", directory({named("infiniband", links_to_devices("../.."))})),
-            named("resources", directory(resource_tables(text::Format::aligned)), kernel_has(&Features::qps)),
+            named("resources", directory(report_files(model::resource_tables())), kernel_has(&Features::qps)),
             named("json", directory(joined(
-                              joined(resource_tables(text::Format::json), node_tables(text::Format::json)),
+                              joined(report_files(model::resource_tables(), text::Format::json),
+                                     report_files(model::node_tables(), text::Format::json)),
                               {events_table(text::Format::json), incomplete_table(text::Format::json)}))),
             named("system", directory({
                                 attribute("netns_mode", system, &SystemSettings::netns_mode, text::name),
@@ -59,7 +60,7 @@ Declaration root_directory() {
                    [](Request& request, const Location&) { return request.context.host.replaces_sysfs; }),
             sysfs_copy(),
         },
-        joined(node_tables(text::Format::aligned), other_reports())));
+        joined(report_files(model::node_tables()), other_reports())));
 }
 
 }  // namespace

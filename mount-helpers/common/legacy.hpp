@@ -5,6 +5,7 @@
 
 #include "fs/fuse/left_open.hpp"
 #include "fs/history/journal.hpp"
+#include "fs/sample/codec.hpp"
 
 // What one keeper tells the next at a reload. The next may be of a later release, so all of it is encoded by
 // name, as samples are, and a name never changes its meaning.
@@ -22,12 +23,14 @@ struct Legacy {
     Journal::Contents journal;
 };
 
-std::string encode(const Terms& terms);
-std::string encode(const Legacy& legacy);
-std::string encode(const fuse::LeftOpen& left);
-
-Terms decode_terms(std::string_view bytes);
-Legacy decode_legacy(std::string_view bytes);
-fuse::LeftOpen decode_left_open(std::string_view bytes);
+RDMAFS_FIELDS(Event, time, device, port, kind, detail);
+RDMAFS_FIELDS(Tenant, user, cgroup, is_administrator);
+RDMAFS_FIELDS(fuse::LeftOpen::Contents, text, names);
+RDMAFS_FIELDS(fuse::LeftOpen::File, handle, node, opener, payer, contents, told_size, unread, paged,
+              is_reservation);
+RDMAFS_FIELDS(fuse::LeftOpen, contents, files);
+RDMAFS_FIELDS(Journal::Contents::Line, time, times, message);
+RDMAFS_FIELDS(Journal::Contents, restarts, log, events, generation, event_log, rotated_event_log);
+RDMAFS_FIELDS(Legacy, refusal, init_request, handles_issued, left_open, past, journal);
 
 }  // namespace rdmafs

@@ -84,13 +84,13 @@ int be_server(Inheritance inherited, Environment& environment, History& history)
         return true;
     };
     const auto made_way = [&](const fuse::LeftOpen& left) {
-        const std::string message = encode(left);
+        const std::string message = codec::to_bytes(left);
         report(ServerState::made_way);
         channel::send(lifeline, message);
     };
     const auto left_open = [&] {
         const std::string encoded = std::move(inherited.left_open);
-        return encoded.empty() ? fuse::LeftOpen() : decode_left_open(encoded);
+        return encoded.empty() ? fuse::LeftOpen() : codec::from_bytes<fuse::LeftOpen>(encoded);
     };
     try {
         inherited.close_the_rest();

@@ -60,8 +60,8 @@ UniqueFd listen_for_successors(const std::string& path) {
     UniqueFd listener = new_socket(SOCK_NONBLOCK);
     checked(fchmod(listener.get(), S_IRUSR | S_IWUSR), path);  // bind() gives the file this mode
     if (at_path(bind, listener, path) != 0) {
-        const Error cause = Error::system(errno, "--socket=" + path);
-        throw Error(cause.code(), std::string(cause.what()) + "; give a new name in a directory of your own");
+        throw Error::system(errno, "--socket=" + path)
+            .followed_by("; give a new name in a directory of your own");
     }
     checked(listen(listener.get(), SOMAXCONN), path);
     return listener;
@@ -71,16 +71,16 @@ Successor::Successor(int listener, const Terms& terms)
     : socket_(checked(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC), "accepting a caller")) {
     require_our_user(socket_);
     channel::limit_waits(fd(), patience_with_successor);
-    channel::send(fd(), encode(terms));
+    channel::send(fd(), codec::to_bytes(terms));
     channel::receive(fd());
 }
 
 void Successor::refuse(const std::string& reason) const {
-    channel::send(fd(), encode(Legacy{.refusal = reason}));
+    channel::send(fd(), codec::to_bytes(Legacy{.refusal = reason}));
 }
 
 pid_t Successor::bequeath(const Legacy& legacy, const Holdings<int>& holdings) const {
-    channel::send(fd(), encode(legacy));
+    channel::send(fd(), codec::to_bytes(legacy));
     for (const int each :
          {holdings.connection, holdings.listener, holdings.uevents, holdings.standard_error}) {
         channel::send_descriptor(fd(), each);
@@ -95,14 +95,13 @@ void Successor::say_farewell() const {
 Predecessor::Predecessor(const std::string& path, const Terms& terms) : socket_(new_socket()) {
     channel::limit_waits(socket_.get(), patience_with_predecessor);
     if (at_path(connect, socket_, path) != 0) {
-        const Error cause = Error::system(errno, "no rdmafs answers on " + path);
-        throw Error(cause.code(),
-                    std::string(cause.what()) + "; it must have been started with that --socket");
+        throw Error::system(errno, "no rdmafs answers on " + path)
+            .followed_by("; it must have been started with that --socket");
     }
     require_our_user(socket_);
-    require_same_terms(decode_terms(channel::receive(socket_.get())), terms);
+    require_same_terms(codec::from_bytes<Terms>(channel::receive(socket_.get())), terms);
     channel::send(socket_.get(), {});
-    legacy = decode_legacy(channel::receive(socket_.get()));
+    legacy = codec::from_bytes<Legacy>(channel::receive(socket_.get()));
     if (!legacy.refusal.empty()) {
         throw Error(EBUSY, legacy.refusal);
     }

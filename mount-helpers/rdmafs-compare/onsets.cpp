@@ -41,7 +41,8 @@ std::string fall_of(const Source& source, const TextTable::Row& event, WallTime 
 bool is_in_every_sample(const TextTable::Row& error) {
     return error["PORT"] != unknown_field &&
            (error["KIND"] == "retry" ||
-            rules::is_judged(drivers::counter(drivers::named(""), CounterSource::pma, error["COUNTER"])));
+            rules::is_judged(
+                drivers::counter(drivers::generic_driver(), CounterSource::pma, error["COUNTER"])));
 }
 
 // The errors of a span's beginning, up to any of its samples. A node's counters mostly rise together, so

@@ -35,8 +35,8 @@ void enter_user_namespace() {
     const std::string user = fmt::format("{0} {0} 1", geteuid());
     const std::string group = fmt::format("{0} {0} 1", getegid());
     if (unshare(CLONE_NEWUSER) != 0) {
-        throw Error(errno, std::string(Error::system(errno, "cannot create a user namespace").what()) +
-                               "; run as root, or allow unprivileged user namespaces");
+        throw Error::system(errno, "cannot create a user namespace")
+            .followed_by("; run as root, or allow unprivileged user namespaces");
     }
     write_file("/proc/self/setgroups", "deny");
     write_file("/proc/self/uid_map", user);
@@ -49,10 +49,6 @@ std::string path_of(const UniqueFd& fd) {
 
 void bind_tree(const std::string& from, const std::string& to) {
     checked(mount(from.c_str(), to.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "binding on " + to);
-}
-
-void move_mount_to(const std::string& from, const std::string& to) {
-    checked(mount(from.c_str(), to.c_str(), nullptr, MS_MOVE, nullptr), "mounting over " + to);
 }
 
 // A FUSE server that is started now, in the caller's mount namespace, and mounted later, in ours.
@@ -195,7 +191,7 @@ void build_namespace(const RunInvocation& invocation, const std::optional<Host>&
     } else {
         bind_tree(path_of(existing_tree), tree);
     }
-    move_mount_to(staging, "/proc");
+    checked(mount(staging.c_str(), "/proc", nullptr, MS_MOVE, nullptr), "mounting over /proc");
     const std::string mounted = join_path("/proc", tree::run_tree_directory);
     if (std::filesystem::exists(join_path(mounted, tree::run_saved_directory))) {
         replace_in_sysfs(links_to_saved_host(mounted));

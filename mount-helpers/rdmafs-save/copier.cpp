@@ -31,9 +31,6 @@ public:
             }
         }
         work_waiting_.notify_all();
-        if (failure_) {
-            std::rethrow_exception(failure_);
-        }
         return std::move(copy_);
     }
 
@@ -50,7 +47,7 @@ private:
         int error = 0;
     };
 
-    [[nodiscard]] bool is_done() const { return failure_ || (queue_.empty() && begun_.empty()); }
+    [[nodiscard]] bool is_done() const { return queue_.empty() && begun_.empty(); }
 
     void add(const std::string& path, FileInfo info) {
         info.name.clear();
@@ -69,7 +66,9 @@ private:
                 std::thread([self = shared_from_this()] { self->work(); }).detach();
             }
         } catch (const std::system_error&) {
-            failure_ = threads_ == 0 ? std::current_exception() : failure_;
+            if (threads_ == 0) {
+                throw;
+            }
         }
     }
 
@@ -117,7 +116,7 @@ private:
             lock.unlock();
             Result result = perform(task);
             lock.lock();
-            if (begun_.erase(number) == 0 || failure_) {
+            if (begun_.erase(number) == 0) {
                 return;
             }
             keep(task.path, std::move(result));
@@ -146,7 +145,6 @@ private:
     std::map<std::uint64_t, Task> begun_;  // the oldest first
     std::uint64_t tasks_begun_ = 0;
     std::size_t threads_ = 0;
-    std::exception_ptr failure_;
     Copy copy_;
 };
 

@@ -117,10 +117,8 @@ CaptureSource source_for_this_machine(const std::vector<int>& withheld) {
     try {
         return source_of(open_host(options), options, withheld);
     } catch (const Error& error) {
-        throw Error(
-            error.code(),
-            error.what() +
-                (points.empty() ? "" : "; to save the mount that is running, give --from " + points.front()));
+        throw error.followed_by(
+            points.empty() ? "" : "; to save the mount that is running, give --from " + points.front());
     }
 }
 

@@ -34,10 +34,10 @@ std::string canonical_directory(const std::string& given) {
             throw Error(code,
                         fmt::format("the mount point {} does not exist; create it with mkdir -p", given));
         }
-        throw Error(code,
-                    code == ENOTDIR
-                        ? fmt::format("the mount point {} is not a directory; give an empty directory", given)
-                        : fmt::format("{}; choose another mount point", Error::system(code, given).what()));
+        throw code == ENOTDIR
+            ? Error(code,
+                    fmt::format("the mount point {} is not a directory; give an empty directory", given))
+            : Error::system(code, given).followed_by("; choose another mount point");
     }
     return std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", directory.get()));
 }

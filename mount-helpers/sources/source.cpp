@@ -78,7 +78,7 @@ std::optional<std::string> Source::read_if_there(const std::string& path) const 
 }
 
 UniqueFd open_to_read(const std::string& path) {
-    return UniqueFd(checked(open_at(AT_FDCWD, path, O_RDONLY).release(), path));
+    return checked(open_at(AT_FDCWD, path, O_RDONLY), path);
 }
 
 bool is_rdmafs_mount(const std::string& path) {

@@ -26,6 +26,11 @@ public:
         return error;
     }
 
+    // With its cure, for example.
+    [[nodiscard]] Error followed_by(std::string_view more) const {
+        return {code_, what() + std::string(more)};
+    }
+
     [[nodiscard]] int code() const { return code_; }
     [[nodiscard]] bool is_removal() const { return removal_; }
 

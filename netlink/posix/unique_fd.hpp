@@ -19,8 +19,6 @@ public:
         reset(other.release());
         return *this;
     }
-    UniqueFd(const UniqueFd&) = delete;
-    UniqueFd& operator=(const UniqueFd&) = delete;
     ~UniqueFd() { reset(); }
 
     [[nodiscard]] int get() const { return fd_; }
@@ -36,6 +34,11 @@ public:
 private:
     int fd_ = -1;
 };
+
+inline UniqueFd checked(UniqueFd opened, std::string_view doing) {
+    checked(opened.get(), doing);
+    return opened;
+}
 
 // For a process and the child that it is about to fork.
 struct SocketPair {

@@ -154,10 +154,10 @@ TEST_CASE("the newest states and flags have names, and the bits between them num
     CHECK(text::name_of(PhysicalState{4}) == "TRAINING");
     CHECK(text::name_of(CmState{11}) == "ADDRINFO_QUERY");
     CHECK(text::name_of(CmState{12}) == "ADDRINFO_RESOLVED");
-    CHECK(text::device_capability_names(0x7fULL << 36U) ==
-          "PCI_WRITE_END_PADDING 37 FLUSH_GLOBAL FLUSH_PERSISTENT ATOMIC_WRITE CC_DMA_BOUNCE 42");
-    CHECK(text::port_capability_names(0x1fULL << 41U) ==
-          "41 LINK_SPEED_NDR EXTENDED_SPEEDS2 LINK_SPEED_XDR 45");
+    CHECK(text::device_capabilities(0x7fULL << 36U) ==
+          "PCI_WRITE_END_PADDING 37 FLUSH_GLOBAL FLUSH_PERSISTENT ATOMIC_WRITE CC_DMA_BOUNCE 42\n");
+    CHECK(text::port_capabilities(0x1fULL << 41U) ==
+          "41 LINK_SPEED_NDR EXTENDED_SPEEDS2 LINK_SPEED_XDR 45\n");
 }
 
 TEST_CASE("fractions and times are plain", "[tables]") {

@@ -1,3 +1,4 @@
+#include <linux/netlink.h>
 #include <sys/utsname.h>
 
 #include <filesystem>
@@ -39,7 +40,7 @@ bool is_core_loadable() {
 
 void require_rdma_netlink() {
     try {
-        netlink::connect_to_rdma();
+        netlink::connector_to(NETLINK_RDMA)();
     } catch (const Error& error) {
         throw Error(error.code(), std::string("this kernel offers no RDMA netlink (") + error.what() +
                                       "); run `modprobe ib_core`, or use --demo for a simulated host");
@@ -52,15 +53,15 @@ netlink::Connector connector_that_loads_nothing(const std::string& sysfs_root) {
         if (!is_core_loaded(sysfs_root)) {
             throw Error(EPROTONOSUPPORT, "ib_core is not loaded");
         }
-        return netlink::connect_to_rdma();
+        return netlink::connector_to(NETLINK_RDMA)();
     };
 }
 
 // A question about one interface or PCI function, on a socket of its own.
-auto in_a_session(const netlink::Connector& connect, auto query) {
+auto in_a_session(int protocol, auto query) {
     return [=](
                const std::string& subject, const std::function<void()>& note_progress = [] {}) {
-        netlink::Session session(connect, [&](std::size_t) { note_progress(); });
+        netlink::Session session(netlink::connector_to(protocol), [&](std::size_t) { note_progress(); });
         return query(session, subject);
     };
 }
@@ -86,16 +87,16 @@ Host kernel_host(const std::string& sysfs_root) {
     return {
         .is_this_machine = true,
         .description = "kernel",
-        .rdma = shows_core ? connector_that_loads_nothing(root) : netlink::connect_to_rdma,
+        .rdma = shows_core ? connector_that_loads_nothing(root) : netlink::connector_to(NETLINK_RDMA),
         .interfaces =
             [] {
-                netlink::Session routing(netlink::connect_to_routing);
+                netlink::Session routing(netlink::connector_to(NETLINK_ROUTE));
                 return netlink::query_interfaces(routing);
             },
-        .ethernet = in_a_session(netlink::connect_to_routing, netlink::query_ethernet),
-        .link_downs = in_a_session(netlink::connect_to_generic, netlink::query_link_downs),
-        .cable = in_a_session(netlink::connect_to_generic, netlink::query_cable),
-        .reporters = in_a_session(netlink::connect_to_generic, netlink::query_reporters),
+        .ethernet = in_a_session(NETLINK_ROUTE, netlink::query_ethernet),
+        .link_downs = in_a_session(NETLINK_GENERIC, netlink::query_link_downs),
+        .cable = in_a_session(NETLINK_GENERIC, netlink::query_cable),
+        .reporters = in_a_session(NETLINK_GENERIC, netlink::query_reporters),
         .pci_config = open_switch_ports(*sysfs, root),
         .sysfs = sysfs,
         .proc = std::make_shared<DirectoryTree>("/proc"),

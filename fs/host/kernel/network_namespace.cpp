@@ -13,6 +13,7 @@
 
 #include "fs/host/directory_tree.hpp"
 #include "fs/host/host.hpp"
+#include "netlink/posix/at_exit.hpp"
 
 namespace rdmafs {
 namespace {
@@ -25,21 +26,6 @@ std::uint64_t own_cookie() {
     getsockopt(any.get(), SOL_SOCKET, netns_cookie, &cookie, &size);
     return cookie;
 }
-
-class WayBack {
-public:
-    WayBack()
-        : home_(
-              checked(open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC), "our own network namespace")) {
-        checked(setns(home_.get(), CLONE_NEWNET), "making sure of the way back");
-    }
-    WayBack(const WayBack&) = delete;
-    WayBack& operator=(const WayBack&) = delete;
-    ~WayBack() { setns(home_.get(), CLONE_NEWNET); }
-
-private:
-    UniqueFd home_;
-};
 
 }  // namespace
 
@@ -56,7 +42,10 @@ NetworkNamespace::NetworkNamespace(const std::string& path) : path_(std::filesys
 }
 
 void NetworkNamespace::enter(const std::function<void(Identity)>& action) const {
-    const WayBack way_back;
+    const UniqueFd home(
+        checked(open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC), "our own network namespace"));
+    checked(setns(home.get(), CLONE_NEWNET), "making sure of the way back");
+    const AtExit way_back([&] { setns(home.get(), CLONE_NEWNET); });
     struct stat status {};
     {
         const UniqueFd target(

@@ -14,6 +14,7 @@
 
 #include "fs/host/saved/gzip.hpp"
 #include "fs/host/saved/limits.hpp"
+#include "netlink/posix/at_exit.hpp"
 
 namespace rdmafs {
 namespace {
@@ -63,23 +64,6 @@ void refuse_if_unusable(std::string_view head) {
         throw Error(EBADMSG, "it does not begin with a file");
     }
 }
-
-// In the C locale, libarchive drops names that are not ASCII.
-class Utf8Names {
-public:
-    Utf8Names() : before_(uselocale(utf8())) {}
-    Utf8Names(const Utf8Names&) = delete;
-    Utf8Names& operator=(const Utf8Names&) = delete;
-    ~Utf8Names() { uselocale(before_); }
-
-private:
-    static locale_t utf8() {
-        static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-        return locale;
-    }
-
-    locale_t before_;
-};
 
 struct Cursor {
     PackedBytes bytes;
@@ -248,7 +232,9 @@ ArchiveReader::ArchiveReader(Stream packed, const PackedBytes* seekable, std::sh
 ArchiveReader::~ArchiveReader() = default;
 
 std::optional<ArchiveReader::Member> ArchiveReader::next() {
-    const Utf8Names names;
+    // In the C locale, libarchive drops names that are not ASCII.
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    const AtExit restore([before = uselocale(utf8)] { uselocale(before); });
     for (;;) {
         while (!read().empty()) {
         }

@@ -38,8 +38,6 @@ public:
     explicit ArchiveReader(const PackedBytes& bytes);
     // For the archive that is the present member of another.
     static std::unique_ptr<ArchiveReader> inside(ArchiveReader& outer);
-    ArchiveReader(const ArchiveReader&) = delete;
-    ArchiveReader& operator=(const ArchiveReader&) = delete;
     ~ArchiveReader();
 
     // Pipes, sockets and devices are passed over.

@@ -24,8 +24,7 @@ public:
         : SavedFile({.permissions = permissions}), directory_(std::move(directory)), name_(std::move(name)) {}
 
     [[nodiscard]] std::string read(const limits::Limit& limit) const override {
-        const UniqueFd file(
-            checked(open_at(directory_->get(), name_, O_RDONLY | O_NOFOLLOW).release(), name_));
+        const UniqueFd file = checked(open_at(directory_->get(), name_, O_RDONLY | O_NOFOLLOW), name_);
         limit.check(static_cast<std::uint64_t>(status_of(file, name_).st_size));
         return read_to_end(file, name_, limit.most);
     }
@@ -95,8 +94,7 @@ UniqueFd open_in_folder(const std::string& folder, const std::string& path) {
     const auto names = text::split(path, '/');
     for (const std::string_view& name : names) {
         const int flags = &name == &names.back() ? O_RDONLY : O_PATH | O_DIRECTORY;
-        file.reset(
-            checked(open_at(file.get(), std::string(name), flags | O_NOFOLLOW).release(), "opening it"));
+        file = checked(open_at(file.get(), std::string(name), flags | O_NOFOLLOW), "opening it");
     }
     return file;
 }

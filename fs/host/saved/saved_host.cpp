@@ -20,32 +20,26 @@
 #include "fs/host/saved/saved_interfaces.hpp"
 #include "fs/host/saved/saved_tree.hpp"
 #include "fs/host/saved/unprivileged_archive.hpp"
+#include "netlink/posix/at_exit.hpp"
 
 namespace rdmafs {
 namespace {
 
 // An archive also decides what the decompressors allocate, which no count of ours can see. The process
-// that parses it inherits this cap.
-class MemoryCap {
-public:
-    MemoryCap() {
-        std::array<std::uint64_t, 6> pages{};  // the last are those of data
-        std::ifstream figures("/proc/self/statm");
-        for (std::uint64_t& figure : pages) {
-            figures >> figure;
-        }
-        checked(getrlimit(RLIMIT_DATA, &before_), "reading the limit on memory");
-        const rlim_t cap = pages.back() * static_cast<rlim_t>(getpagesize()) + limits::memory.most;
-        const rlimit capped{std::min(before_.rlim_cur, cap), before_.rlim_max};
-        checked(setrlimit(RLIMIT_DATA, &capped), "limiting memory");
+// that parses it inherits this cap. Returns the limit that it replaces.
+rlimit cap_memory() {
+    std::array<std::uint64_t, 6> pages{};  // the last are those of data
+    std::ifstream figures("/proc/self/statm");
+    for (std::uint64_t& figure : pages) {
+        figures >> figure;
     }
-    MemoryCap(const MemoryCap&) = delete;
-    MemoryCap& operator=(const MemoryCap&) = delete;
-    ~MemoryCap() { setrlimit(RLIMIT_DATA, &before_); }
-
-private:
-    rlimit before_{};
-};
+    rlimit before{};
+    checked(getrlimit(RLIMIT_DATA, &before), "reading the limit on memory");
+    const rlim_t cap = pages.back() * static_cast<rlim_t>(getpagesize()) + limits::memory.most;
+    const rlimit capped{std::min(before.rlim_cur, cap), before.rlim_max};
+    checked(setrlimit(RLIMIT_DATA, &capped), "limiting memory");
+    return before;
+}
 
 // A node whose only adapter has failed is worth a verdict.
 bool has_adapter(const FileTree& sysfs) {
@@ -57,11 +51,11 @@ bool has_adapter(const FileTree& sysfs) {
     });
 }
 
-Host host_without_netlink(std::string description, std::vector<std::string> devices) {
+Host host_without_netlink(std::string description) {
     return {.has_controls = false,
             .replaces_sysfs = true,
             .description = std::move(description),
-            .saved_devices = [devices = std::move(devices)] { return devices; },
+            .saved_devices = [] { return std::vector<std::string>(); },
             .interfaces = [] { return std::vector<Interface>(); },
             .ethernet = [](const std::string&, const std::function<void()>&) { return EthernetState(); },
             .sysfs = std::make_shared<MemoryTree>(),
@@ -87,8 +81,7 @@ Host recorded_host(const Chosen& chosen, const std::string& given, Audience audi
     if (chosen.evidence.shape == Evidence::Shape::copy_of_mount) {
         Host host = host_without_netlink(
             fmt::format("saved: a copy of a mount in {}, which names no host or time; its source was {}",
-                        given, values.try_word("daemon/source").value_or("-")),
-            {});
+                        given, values.try_word("daemon/source").value_or("-")));
         host.recording = std::make_shared<Recording>(files, "", sysfs_copy_directory);
         return host;
     }
@@ -96,7 +89,7 @@ Host recorded_host(const Chosen& chosen, const std::string& given, Audience audi
     if (!descend(chosen.root, capture::end_file) || !files->list(capture::tree_directory)) {
         throw Error(EBADMSG, "the capture is not whole");
     }
-    Host host = host_without_netlink(description_of(label), {});
+    Host host = host_without_netlink(description_of(label));
     host.recording = std::make_shared<Recording>(files, capture::tree_directory, capture::sysfs_directory);
     host.label = label.text();
     host.capture = files;
@@ -139,8 +132,7 @@ Host sysfs_host(Chosen chosen, const std::string& given, Audience audience) {
     std::vector<std::string> names = list_of(evidence.devices, [](const auto& each) { return each.first; });
     Host host =
         host_without_netlink(fmt::format("saved: the sysfs tree saved in {}, not this machine{}", given,
-                                         chosen.origin == Origin() ? "" : "; " + chosen.origin.text()),
-                             names);
+                                         chosen.origin == Origin() ? "" : "; " + chosen.origin.text()));
     if (evidence.shape == Evidence::Shape::class_directory || evidence.shape == Evidence::Shape::one_device) {
         host.class_directory.clear();
     }
@@ -226,7 +218,7 @@ Host saved_host(const std::string& path, Audience audience) {
     }
     try {
         try {
-            const MemoryCap cap;
+            const AtExit lift_cap([before = cap_memory()] { setrlimit(RLIMIT_DATA, &before); });
             if (is_folder) {
                 return host_in(choose_in_folder(given), given, audience);
             }

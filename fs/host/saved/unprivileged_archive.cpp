@@ -9,6 +9,7 @@
 
 #include "fs/host/saved/confinement.hpp"
 #include "fs/host/saved/limits.hpp"
+#include "netlink/posix/at_exit.hpp"
 
 namespace rdmafs {
 namespace {
@@ -105,22 +106,6 @@ void receive_all(Channel child, const ArchiveVisitor& visitor) {
     }
 }
 
-class Child {
-public:
-    explicit Child(pid_t pid) : pid_(pid) {}
-    Child(const Child&) = delete;
-    Child& operator=(const Child&) = delete;
-    ~Child() {
-        // Where SIGCHLD is ignored, one that has ended has already given up its pid.
-        if (waitpid(pid_, nullptr, WNOHANG) == 0 && kill(pid_, SIGKILL) == 0) {
-            waitpid(pid_, nullptr, 0);
-        }
-    }
-
-private:
-    pid_t pid_;
-};
-
 }  // namespace
 
 Archive unprivileged_archive(UniqueFd file) {
@@ -132,7 +117,12 @@ Archive unprivileged_archive(UniqueFd file) {
             parse_and_send(shared->get(), selection, std::move(ends.childs_end));
             _exit(EXIT_SUCCESS);
         }
-        const Child child(pid);
+        const AtExit end_child([pid] {
+            // Where SIGCHLD is ignored, one that has ended has already given up its pid.
+            if (waitpid(pid, nullptr, WNOHANG) == 0 && kill(pid, SIGKILL) == 0) {
+                waitpid(pid, nullptr, 0);
+            }
+        });
         ends.childs_end.reset();
         receive_all(Channel(std::move(ends.parents_end), "r"), visitor);
     };

@@ -92,9 +92,7 @@ private:
         card.functions.push_back(&function);
         card.model = std::max(card.model, function.model);
         card.works |= has_device(function);
-        card.is_beside_gpu = std::ranges::any_of(node.functions, [&](const PciFunction& other) {
-            return other.kind == Kind::gpu && other.place.shares_switch_with(function.place);
-        });
+        card.is_beside_gpu = gpus_beside(function.place, node) > 0;
     }
 
     std::set<std::string> with_device_;

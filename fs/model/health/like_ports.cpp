@@ -5,12 +5,6 @@
 namespace rdmafs::rules {
 namespace {
 
-std::size_t gpus_beside(const DeviceFacts& device, const NodeFacts& node) {
-    return static_cast<std::size_t>(std::ranges::count_if(node.functions, [&](const PciFunction& function) {
-        return function.kind == PciFunction::Kind::gpu && function.place.shares_switch_with(device.place);
-    }));
-}
-
 // Without it, a GPU on its switch would lack a card.
 bool is_needed_by_gpu(const DeviceFacts& device, const NodeFacts& node) {
     std::set<std::string> cards;
@@ -19,7 +13,7 @@ bool is_needed_by_gpu(const DeviceFacts& device, const NodeFacts& node) {
             cards.insert(card_at(function.address()));
         }
     }
-    return !cards.empty() && cards.size() <= gpus_beside(device, node);
+    return !cards.empty() && cards.size() <= gpus_beside(device.place, node);
 }
 
 std::string card_of(const PhysicalPort& port) {
@@ -50,13 +44,19 @@ LikePorts take_other_network(LikePorts& group, const NodeFacts& node) {
 
 }  // namespace
 
+std::size_t gpus_beside(const PciPlace& place, const NodeFacts& node) {
+    return static_cast<std::size_t>(std::ranges::count_if(node.functions, [&](const PciFunction& function) {
+        return function.kind == PciFunction::Kind::gpu && function.place.shares_switch_with(place);
+    }));
+}
+
 std::optional<double> PhysicalPort::mtu() const {
     return is_up() && port->interface && port->interface->mtu
                ? std::optional(static_cast<double>(*port->interface->mtu))
                : std::nullopt;
 }
 
-Sibling::Position PhysicalPort::position() const {
+PhysicalPort::Position PhysicalPort::position() const {
     const auto& address = device->adapter.pci_address;
     return {address ? static_cast<unsigned>(address->back() - '0') : 0,
             port->is_plane ? 1 : raw(port->number)};
@@ -66,7 +66,7 @@ std::vector<LikePorts> like_ports(const NodeFacts& node) {
     using Name = std::optional<std::string>;
     std::map<std::tuple<Name, Name, Name, bool>, LikePorts> by_job;
     for (const DeviceFacts& device : node.devices) {
-        const bool serves_gpu = device.adapter.role == Role::pf && gpus_beside(device, node) > 0;
+        const bool serves_gpu = device.adapter.role == Role::pf && gpus_beside(device.place, node) > 0;
         for (const PortFacts& port : device.ports) {
             if (device.adapter.role == Role::pf && port.past.state) {
                 by_job[{device.adapter.driver, device.adapter.board, port.link.layer, serves_gpu}].push_back(

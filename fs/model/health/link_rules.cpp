@@ -38,8 +38,8 @@ struct PortTally {
     std::size_t cabled = 0;
 };
 
-std::map<Sibling::Position, PortTally> tally_by_position(const LikePorts& group) {
-    std::map<Sibling::Position, PortTally> tallies;
+std::map<PhysicalPort::Position, PortTally> tally_by_position(const LikePorts& group) {
+    std::map<PhysicalPort::Position, PortTally> tallies;
     for (const PhysicalPort& each : group) {
         const PortPast& past = each.port->past;
         const bool had_link = has_had_link(*each.port) == true;
@@ -62,7 +62,7 @@ bool was_in_use(const PhysicalPort& port, const PortTally& alike) {
 // Nodes are sold with half or a quarter of their rails cabled, but not with one of eight. And where nothing
 // tells whether ports ever had a cable, only the half is taken on trust.
 bool are_too_few_up(const PhysicalPort& port, const PortTally& alike) {
-    return port.position() == Sibling::first && alike.all >= 4 && alike.up > 0 &&
+    return port.position() == PhysicalPort::first && alike.all >= 4 && alike.up > 0 &&
            (has_had_link(*port.port).has_value() ? port.serves_gpu && 8 * alike.cabled <= alike.all
                                                  : 2 * alike.up < alike.all);
 }
@@ -177,7 +177,7 @@ void check_addresses(Findings& findings, const LikePorts& group) {
         std::size_t found = 0;
     };
     Addresses in_group;
-    std::map<Sibling::Position, Addresses> by_position;
+    std::map<PhysicalPort::Position, Addresses> by_position;
     for (const PhysicalPort& each : group) {
         for (Addresses* sum : {&in_group, &by_position[each.position()]}) {
             sum->expected += should_have_one(each) ? 1U : 0U;

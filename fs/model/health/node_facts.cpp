@@ -93,8 +93,7 @@ private:
             (port.role == Role::pf || is_active(link.attributes.state))) {
             facts.counters = of(*port.counters, past.counters, is_judged);
         }
-        for (const Carrier& carrier :
-             link.interface ? std::span(link.interface->carriers) : std::span<const Carrier>()) {
+        for (const Carrier& carrier : link.carriers()) {
             // In a bond that the hardware knows nothing of, each member has a port of its own, and is judged
             // there.
             const auto known = past.carriers.find(carrier.name);

@@ -115,11 +115,8 @@ public:
             }
         }
         // A machine that isolates its devices needs the redirection, so it is no fault.
-        const auto is_gpu_beside = [&](const PciFunction& each) {
-            return each.kind == PciFunction::Kind::gpu && each.place.shares_switch_with(device_.place);
-        };
         if (const auto& ports = device_.path.redirecting_ports;
-            ports && !ports->empty() && std::ranges::any_of(node_.functions, is_gpu_beside)) {
+            ports && !ports->empty() && gpus_beside(device_.place, node_) > 0) {
             add(Severity::note, "acs", ports->back(), "off");
         }
     }

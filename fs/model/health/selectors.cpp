@@ -106,7 +106,7 @@ Selector parse_selector(std::string_view context, std::string_view value) {
     const auto names = list_of(checks(), [](const Check& check) { return std::string(check.name); });
     const std::string name = text::lower_case(selector.check);
     const auto has_threshold = [](std::string_view counter) {
-        return drivers::meaning_of(drivers::find({}, {}), CounterSource::driver, counter).symptom !=
+        return drivers::meaning_of(drivers::generic_driver(), CounterSource::driver, counter).symptom !=
                drivers::Symptom::none;
     };
     if (!is_glob(name) && std::ranges::count(names, name) == 0 && !has_threshold(selector.check) &&

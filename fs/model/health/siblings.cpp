@@ -1,6 +1,6 @@
-#include "fs/model/health/siblings.hpp"
-
 #include <map>
+
+#include "fs/model/health/like_ports.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -29,27 +29,29 @@ Comparison compare(const Histogram& histogram, double own, Odd odd) {
 
 }  // namespace
 
-std::vector<std::optional<double>> odd_ones(std::span<const Sibling> group, Odd odd) {
+std::vector<std::optional<double>> compare_siblings(const LikePorts& group, Odd odd, const Measure& measure) {
     Histogram whole;
-    std::map<Sibling::Position, Histogram> by_position;
-    for (const Sibling& each : group) {
-        if (each.value) {
-            ++whole[*each.value];
-            ++by_position[each.position][*each.value];
+    std::map<PhysicalPort::Position, Histogram> by_position;
+    for (const PhysicalPort& each : group) {
+        if (const auto value = measure(each)) {
+            ++whole[*value];
+            ++by_position[each.position()][*value];
         }
     }
     std::vector<std::optional<double>> usual;
-    for (const Sibling& each : group) {
+    for (const PhysicalPort& each : group) {
         usual.emplace_back();
-        if (!each.value) {
+        const auto value = measure(each);
+        if (!value) {
             continue;
         }
-        const Comparison all = compare(whole, *each.value, odd);
-        const Comparison alike = compare(by_position[each.position], *each.value, odd);
+        const Comparison all = compare(whole, *value, odd);
+        const Comparison alike = compare(by_position[each.position()], *value, odd);
         const bool of_two = odd == Odd::lower_even_of_two && 2 * alike.against == alike.all &&
-                            each.has_own_slot && (all.all == 2 || each.serves_gpu);
+                            each.device->adapter.pci_address && (all.all == 2 || each.serves_gpu);
         // One other card's second port is no sign that this one's was meant to have a cable.
-        const bool may_be_spare = odd == Odd::lower && each.position > Sibling::first && alike.against < 2;
+        const bool may_be_spare =
+            odd == Odd::lower && each.position() > PhysicalPort::first && alike.against < 2;
         if (of_two || (!may_be_spare && 2 * all.against > all.all &&
                        (alike.all == 1 || 2 * alike.against > alike.all - 1))) {
             usual.back() = alike.against > 0 ? alike.usual : all.usual;
