@@ -190,11 +190,15 @@ void changes::of_accept_file(Telling& telling, Past& past) {
             return std::tie(line.selector, line.found, line.until, line.comment) ==
                    std::tie(each.selector, each.found, each.until, each.comment);
         };
-        const bool has_gone = each.is_from_file && std::erase_if(lines, is_same) == 0;
-        if (has_gone) {
-            telling.news.events.push_back(event_of(each, Event::Kind::unaccepted, now, "dropped"));
+        if (!each.is_from_file) {
+            return false;
         }
-        return has_gone;
+        if (const auto same = std::ranges::find_if(lines, is_same); same != lines.end()) {
+            lines.erase(same);
+            return false;
+        }
+        telling.news.events.push_back(event_of(each, Event::Kind::unaccepted, now, "dropped"));
+        return true;
     });
     for (const Acceptance& line : lines) {
         past.acceptances.push_back(line);

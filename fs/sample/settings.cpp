@@ -14,7 +14,7 @@ std::string Expectation::text() const {
 
 bool Selector::covers(const Finding& finding) const {
     const auto matches = [](const std::string& glob, const std::string& name) {
-        return fnmatch(glob.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+        return glob == name || fnmatch(glob.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
     };
     return matches(check, finding.check) &&
            (!place || matches(*place, finding.device.value_or("-")) ||

@@ -1,3 +1,4 @@
+#include "formatters/escape.hpp"
 #include "formatters/reports.hpp"
 #include "fs/model/health/acceptances.hpp"
 #include "fs/model/health/rules.hpp"
@@ -55,8 +56,7 @@ Verdict Period::verdict() {
             const auto same = std::ranges::find(all.findings, rules::key_of(finding), rules::key_of);
             Finding& kept = same != all.findings.end() ? *same : all.findings.emplace_back(finding);
             if (finding.severity < kept.severity ||
-                (finding.severity == kept.severity &&
-                 rules::is_worse(finding.check, finding.found, kept.found))) {
+                (finding.severity == kept.severity && rules::is_worse(finding, text::field(kept.found)))) {
                 kept = finding;
             }
         }

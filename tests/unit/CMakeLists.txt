@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED)
 
 add_executable(unit-tests
+  acceptances_test.cpp
   attributes_test.cpp
   cables_test.cpp
   cache_test.cpp

@@ -114,9 +114,14 @@ bool is_level(const Finding& finding) {
     return noise_of(finding.check, finding.found).has_value();
 }
 
-bool is_worse(std::string_view check, std::string_view found, std::string_view other, double margin) {
-    const std::string value = text::lower_case(found);
+bool is_worse(const Finding& finding, std::string_view other, double margin) {
+    const std::string_view check = finding.check;
+    const std::string value = text::lower_case(text::field(finding.found));
     const std::string limit = text::lower_case(other);
+    if (check == "bond_member" && value.ends_with(":down")) {
+        return !std::ranges::all_of(text::split(value, ','),
+                                    [&](std::string_view member) { return is_one_of(member, limit, ','); });
+    }
     // A port that is down goes from one state to another by itself.
     if (value == limit || is_one_of(limit, value, ',') ||
         is_one_of(check, "link_down no_subnet_manager", ' ')) {
@@ -136,7 +141,10 @@ bool is_worse(std::string_view check, std::string_view found, std::string_view o
         whole = check == "firmware_fault" ? whole.substr(0, whole.rfind(',')) : whole;
         return whole.substr(std::min(whole.find(','), whole.size()));
     };
-    return *number > *its_number + margin || (!kind(value).empty() && kind(value) != kind(limit));
+    // The other levels are given as their distance from the limit.
+    const bool is_too_cold = check == "temperature" && finding.expected.starts_with(">=");
+    return (is_too_cold ? *number < *its_number - margin : *number > *its_number + margin) ||
+           (!kind(value).empty() && kind(value) != kind(limit));
 }
 
 bool is_about(const Acceptance& acceptance, const Finding& finding) {
@@ -151,7 +159,7 @@ bool accepts(const Acceptance& acceptance, const Finding& finding, WallTime now)
     const std::string place = place_of(finding);
     const auto stood = acceptance.standing.find(place);
     return !acceptance.lapsed.contains(place) &&
-           !is_worse(finding.check, text::field(finding.found),
+           !is_worse(finding,
                      stood != acceptance.standing.end() ? stood->second : acceptance.found.value_or(""),
                      noise_of(finding.check, finding.found).value_or(0));
 }

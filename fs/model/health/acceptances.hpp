@@ -19,8 +19,8 @@ std::string accept_line(const Acceptance& acceptance);
 // All that are in force.
 std::string accept_text(const std::vector<Acceptance>& acceptances);
 
-// Whether one FOUND of this check is worse than another. What cannot be compared is.
-bool is_worse(std::string_view check, std::string_view found, std::string_view other, double margin = 0);
+// Whether its FOUND is worse than another of its check, as health shows that. What cannot be compared is.
+bool is_worse(const Finding& finding, std::string_view other, double margin = 0);
 
 // Whether it is a measured level. That wanders, so its acceptance keeps the value that it was given.
 bool is_level(const Finding& finding);

@@ -1,0 +1,54 @@
+#include "fs/model/health/acceptances.hpp"
+
+#include "tests/unit/samples.hpp"
+
+namespace rdmafs::test {
+namespace {
+
+// Whether the finding is still a note once its FOUND has changed.
+bool stays_accepted(Finding finding, const std::string& later) {
+    Past past{.verdict = {.findings = {finding}}};
+    accept(past, finding.check, {});
+    finding.found = later;
+    return rules::accepts(past.acceptances.at(0), finding, {});
+}
+
+TEST_CASE("an accepted bond is worse by each member that it had not lost", "[acceptances]") {
+    const auto bond = [](const char* lost) {
+        return Finding{
+            .device = "hca", .port = PortNumber{1}, .check = "bond_member", .found = lost, .expected = "up"};
+    };
+    CHECK_FALSE(stays_accepted(bond("p1:down"), "p1:down,p2:down"));
+    CHECK_FALSE(stays_accepted(bond("p1:down"), "p2:down"));
+    CHECK_FALSE(stays_accepted(bond("1p:down"), "2p:down"));
+    CHECK(stays_accepted(bond("p1:down,p2:down"), "p2:down"));
+}
+
+TEST_CASE("an accepted module is worse the farther it is beyond its limit, on either side", "[acceptances]") {
+    const Finding cold{.device = "hca", .check = "temperature", .found = "-8C,module", .expected = ">=0C"};
+    CHECK(stays_accepted(cold, "-2C,module"));
+    CHECK(stays_accepted(cold, "-9C,module"));
+    CHECK_FALSE(stays_accepted(cold, "-30C,module"));
+    const Finding hot{.device = "hca", .check = "temperature", .found = "80C,module", .expected = "<=70C"};
+    CHECK(stays_accepted(hot, "75C,module"));
+    CHECK_FALSE(stays_accepted(hot, "90C,module"));
+}
+
+TEST_CASE("a device whose name reads as a pattern can be accepted", "[acceptances]") {
+    const char* name = GENERATE("hca[1]", "a\\b");
+    CHECK(stays_accepted({.device = name, .check = "link_down", .found = "DOWN"}, "DOWN"));
+}
+
+TEST_CASE("a line that stands twice in the file is not dropped when another is added", "[acceptances]") {
+    Past past;
+    const auto events_of = [&](const std::string& file) {
+        const Sample sample{.need = {for_verdict}, .accept_file = got(file)};
+        return list_of(remember(past, sample, {}).events, &Event::kind);
+    };
+    const std::string twice = "link_down found=DOWN\nlink_down found=DOWN\n";
+    events_of(twice);
+    CHECK(events_of(twice + "mtu found=1500\n") == std::vector{Event::Kind::accepted});
+}
+
+}  // namespace
+}  // namespace rdmafs::test
