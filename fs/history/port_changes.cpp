@@ -33,8 +33,11 @@ void add_value(Telling& telling, CounterPast& past, const drivers::KnownCounter&
 }
 
 // A rate that was read just as the port fell may be made up, so it counts only once the port has been
-// seen to stay up.
-void confirm_rate(Telling& telling, PortPast& past, TimePoint now) {
+// seen to stay up. A short fall can pass unseen, so a rate above the best must also be read twice.
+void confirm_rate(Telling& telling, PortPast& past, std::optional<double> read_next, TimePoint now) {
+    if (past.best_rate && past.rate > past.best_rate && past.rate != read_next) {
+        return;
+    }
     // A port that was cabled anew to a slower switch should not be a finding for ever.
     constexpr Duration best_rate_life = std::chrono::days(7);
     if (past.rate && (past.rate >= past.best_rate || now - past.best_rate_seen > best_rate_life)) {
@@ -63,7 +66,7 @@ void note_state(Telling& telling, PortPast& past, const std::string& device, con
     telling.set(past.is_restarting, past.is_restarting && !up);
     past.restarted = past.is_restarting ? Due(past.restarted.value_or(taken)) : Due();
     if (up && is_active(past.state) && taken > past.taken) {
-        confirm_rate(telling, past, taken);
+        confirm_rate(telling, past, link.gigabits_per_second, taken);
     }
     if (const auto rate = link.gigabits_per_second) {
         if (past.rate && past.rate != rate) {

@@ -168,6 +168,18 @@ TEST_CASE_METHOD(JudgedPort, "one fall counts once, and two in a day are flaps",
     CHECK(health(7 * 24h).empty());
 }
 
+TEST_CASE_METHOD(JudgedPort, "a higher rate that was read only once is not the port's best", "[health]") {
+    health();
+    set("rate", "800 Gb/sec (4X XDR)");
+    health();
+    const bool is_read_again = GENERATE(false, true);
+    if (is_read_again) {
+        health();
+    }
+    set("rate", "400 Gb/sec (4X NDR)");
+    CHECK(health() == (is_read_again ? Strings{"warning link_rate 400Gb/s,4X 800Gb/s"} : Strings{}));
+}
+
 TEST_CASE_METHOD(JudgedPort, "a finding stays while its device cannot be read", "[health]") {
     set("rate", "100 Gb/sec (1X NDR)");
     CHECK(health() == Strings{"warning link_rate 100Gb/s,1X 400Gb/s"});
