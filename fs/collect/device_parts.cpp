@@ -241,13 +241,15 @@ void Gathering::confirm_falls(const DeviceSample& device, PortSample& port) {
         const Learned::Carrier& known = engine_.learned[device.device.index].carriers[carrier.name];
         if (carrier.times_down && known.hardware_counts && known.confirmed_downs != carrier.times_down) {
             auto& count = port.link_downs[carrier.name];
-            fetch(count, nullptr, query::LinkDowns{carrier.name, *carrier.times_down},
-                  [this, &count, &carrier, index = device.device.index] {
-                      if (count) {
-                          engine_.learned[index].carriers[carrier.name] = {carrier.times_down,
-                                                                           count->has_value()};
-                      }
-                  });
+            with_interfaces([this, &count, &carrier, index = device.device.index] {
+                fetch(count, nullptr, query::LinkDowns{carrier.name, *carrier.times_down},
+                      [this, &count, &carrier, index] {
+                          if (count) {
+                              engine_.learned[index].carriers[carrier.name] = {carrier.times_down,
+                                                                               count->has_value()};
+                          }
+                      });
+            });
         }
     }
 }

@@ -5,7 +5,7 @@
 namespace rdmafs::query {
 
 // While an Ethernet query holds the kernel's lock, or waits for it, a dump would wait too. But then no
-// interface can change, so the last list is still right.
+// interface can change, so the last list is still right. Whoever takes that lock has listed them just before.
 Interfaces::Answer Interfaces::run(HostAccess& host) {
     NetworkLock& network = host.environment.network;
     const std::unique_lock idle(network.in_use, std::try_to_lock);

@@ -1,5 +1,7 @@
 #include "fs/collect/watcher.hpp"
 
+#include <future>
+
 #include "tests/unit/one_port.hpp"
 
 namespace rdmafs::test {
@@ -85,6 +87,29 @@ TEST_CASE_METHOD(WatchedPort, "notices are events, unless the device is excluded
         watcher.notice(notice);
     }
     CHECK(poll() == Strings{"a - added -", "hidden1 - renamed a->hidden1", "b - removed -", "- - lost -"});
+}
+
+TEST_CASE("interfaces are named while the first look waits for a count of link losses", "[watcher]") {
+    std::atomic<bool> is_asked = false;
+    std::promise<void> answer;
+    Host host = demo_host();
+    host.link_downs = [&is_asked, given = answer.get_future().share()](const std::string&) {
+        is_asked = true;
+        given.wait();
+        return std::nullopt;
+    };
+    Rig rig(host);
+    Watcher watcher(rig.engine);
+    watcher.look([] {});
+    // No worker reports that it has begun to wait.
+    for (; !is_asked && watcher.is_busy(); std::this_thread::yield()) {
+        rig.engine.attend(true);
+    }
+    REQUIRE(is_asked);
+    rig.advance(1s);
+    CHECK(contains(rig.read("cm"), " ib0 "));
+    answer.set_value();
+    rig.run_until([&] { return !watcher.is_busy(); });
 }
 
 TEST_CASE("without watch= nothing is polled", "[watcher]") {
