@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "fs/host/cgroups.hpp"
 #include "fs/host/saved/saved_host.hpp"
@@ -88,8 +87,7 @@ std::optional<std::string> history_for(const MountOptions& options, const Host& 
     constexpr const char* usual = "/var/lib/rdmafs";
     const Settings& settings = options.settings;
     if (options.history_was_given) {
-        return settings.history ? std::optional(std::filesystem::absolute(*settings.history).string())
-                                : std::nullopt;
+        return settings.history;
     }
     const bool is_whole =
         host.is_this_machine && !host.in_other_namespace && !settings.cgroup && !settings.hides_devices();

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <vector>
 
 #include "formatters/parse.hpp"
@@ -38,10 +39,15 @@ void set_watch(MountOptions& options, std::string_view value) {
     options.settings.watch = off ? std::nullopt : std::optional(at_least(10ms, "watch", value));
 }
 
+// Programs leave their working directory before they use these.
+std::string absolute(std::string_view path) {
+    return std::filesystem::absolute(path);
+}
+
 void set_history(MountOptions& options, std::string_view value) {
     options.history_was_given = true;
     options.settings.history =
-        text::lower_case(value) == "off" ? std::nullopt : std::optional(std::string(value));
+        text::lower_case(value) == "off" ? std::nullopt : std::optional(absolute(value));
 }
 
 void set_keep(MountOptions& options, std::string_view value) {
@@ -61,7 +67,7 @@ constexpr auto own_options = std::to_array<Option>({
     {"keep", Value::required, set_keep},
     {"keep_size", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.keep_size = parse_size(value); }},
-    {"sysfs", Value::required, [](MountOptions& o, std::string_view value) { o.sysfs = value; }},
+    {"sysfs", Value::required, [](MountOptions& o, std::string_view value) { o.sysfs = absolute(value); }},
     {"include", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.include.emplace_back(value); }},
     {"exclude", Value::required,
@@ -79,7 +85,8 @@ constexpr auto own_options = std::to_array<Option>({
     {"ignore", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.ignored.push_back(parse_ignored(value)); }},
     {"cgroup", Value::required, [](MountOptions& o, std::string_view value) { o.settings.cgroup = value; }},
-    {"netns", Value::required, [](MountOptions& o, std::string_view value) { o.network_namespace = value; }},
+    {"netns", Value::required,
+     [](MountOptions& o, std::string_view value) { o.network_namespace = absolute(value); }},
     {"window", Value::required,
      [](MountOptions& o, std::string_view value) { o.settings.window = at_least(100ms, "window", value); }},
 });

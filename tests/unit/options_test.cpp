@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "mount-helpers/common/command_line.hpp"
 #include "mount-helpers/common/option_values.hpp"
 #include "tests/unit/support.hpp"
@@ -62,6 +64,14 @@ TEST_CASE("options have their defaults, and a later one overrides an earlier", "
     CHECK_FALSE(parsed("ro,rw").settings.read_only);
     CHECK_FALSE(parsed("watch=1,watch=off").settings.watch.has_value());
     CHECK_FALSE(parsed("watch=1,watch=0").settings.watch.has_value());
+}
+
+TEST_CASE("a relative path is taken from where the program was started", "[options]") {
+    const std::string here = std::filesystem::current_path() / "here";
+    const MountOptions options = parsed("sysfs=here,netns=here,history=here");
+    CHECK(options.sysfs == here);
+    CHECK(options.network_namespace == here);
+    CHECK(options.settings.history == here);
 }
 
 TEST_CASE("the options in force can be given again", "[options]") {

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
-#include <filesystem>
 #include <future>
 
 #include "fs/host/directory_tree.hpp"
@@ -29,13 +28,13 @@ std::uint64_t own_cookie() {
 
 }  // namespace
 
-NetworkNamespace::NetworkNamespace(const std::string& path) : path_(std::filesystem::absolute(path)) {
+NetworkNamespace::NetworkNamespace(std::string path) : path_(std::move(path)) {
     try {
         enter([this](Identity identity) { identity_ = identity; });
     } catch (const Error& error) {
         const bool denied = error.code() == EPERM || error.code() == EACCES;
         throw Error(error.code(),
-                    "netns=" + path +
+                    "netns=" + path_ +
                         (denied ? " cannot be entered; that takes root with CAP_SYS_ADMIN"
                                 : " is no network namespace; give /run/netns/NAME or /proc/PID/ns/net"));
     }

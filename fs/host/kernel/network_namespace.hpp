@@ -15,7 +15,7 @@ namespace rdmafs {
 class NetworkNamespace {
 public:
     // Throws a message for the user.
-    explicit NetworkNamespace(const std::string& path);
+    explicit NetworkNamespace(std::string path);
 
     // Runs the action with the calling thread inside. Throws ENODEV if the path no longer leads there.
     void visit(const std::function<void()>& action) const;
