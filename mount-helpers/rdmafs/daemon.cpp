@@ -9,6 +9,7 @@
 #include <syslog.h>
 
 #include <array>
+#include <climits>
 #include <filesystem>
 
 #include "fs/fuse/connection.hpp"
@@ -196,7 +197,7 @@ void serve_in_background(Mount& mount, bool is_reload) {
         _exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     verdict.childs_end.reset();
-    std::array<char, 512> text{};
+    std::array<char, std::size_t{2} * PATH_MAX> text{};
     const ssize_t length = read(verdict.parents_end.get(), text.data(), text.size() - 1);
     if (length <= 0 || text[0] != '\0') {
         waitpid(keeper, nullptr, 0);
