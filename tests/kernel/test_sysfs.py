@@ -135,14 +135,15 @@ def test_no_other_sysfs_file_takes_a_write(tree, name):
 
 
 def test_grep_and_cp_of_the_whole_tree_finish(mount, scratch, keep):
-    keep(rig.held("objects"))
-    tree = mount("-o", "ttl=1m")  # so that the two tools share thousands of queries
+    """Soft-RoCE's 3,072 files of GIDs are walked above, and twice more in test_capture.py."""
+    keep(rig.with_verbs(1, qps=3))
+    tree = mount("-o", f"ttl=1m,exclude={rig.SOFT_ROCE}")  # the two tools then share their queries
     run("mount", "-t", "tmpfs", "tmpfs", scratch)
     keep(rig.undone_by("umount", scratch))
     copy = keep(ThreadPoolExecutor(1)).submit(attempt, "cp", "-r", tree.root, scratch / "copy")
     # Like sysfs, the tree has files that give an errno, so both tools end with a complaint.
     matches = attempt("grep", "-rsl", "ACTIVE", tree.root).stdout.splitlines()
-    assert {str(tree / "links"), str(tree / "devices/mthca0/ports/1/state")} <= set(matches)
+    assert {str(tree / "links"), str(tree / "devices/lab_1/ports/1/state")} <= set(matches)
 
     complaints = copy.result().stderr.splitlines()
     assert [
