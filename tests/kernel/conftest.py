@@ -11,7 +11,8 @@ import pytest
 from kernel import linux, rig
 from support.files import write
 from support.mounting import watched
-from support.processes import run
+from support.processes import attempt, run
+from support.waiting import wait_for
 
 HANG_SECONDS = 600
 FUSE_CONNECTIONS = Path("/sys/fs/fuse/connections")
@@ -89,7 +90,9 @@ def no_past():
 def bare_kernel():
     assert not os.path.exists("/sys/module/ib_core")
     yield
-    run("modprobe", "-r", "labhca", "ib_uverbs", "ib_core")
+    # A server that is still exiting holds ib_core.
+    unload = ["modprobe", "-r", "labhca", "ib_uverbs", "ib_core"]
+    wait_for(lambda: attempt(*unload).returncode == 0, "the modules to be let go")
 
 
 @pytest.fixture(scope="session")

@@ -125,7 +125,7 @@ def test_the_history_and_its_capture_tell_of_a_fall_and_a_new_module(card, mount
 
     def recorded(column, value):
         wait_for(lambda: own_row(tree, "history/now/cables")[column] == value, f"{column} {value}")
-        return tree.table("history/now/when")[0]["TO"]
+        return tree.last_recorded()
 
     def shown(root, when):
         row = own_row(root, f"history/{when}/cables")

@@ -114,6 +114,7 @@ def test_only_a_reader_of_ethernet_takes_the_lock(mount, adapters):
     tree = mount("-o", "watch=100ms,ttl=0")
     tree.read("status")
     rig.wait_for_polls(2 * len(rig.ADAPTERS) + len(INTERFACES), polls=3)
+    tree.read("cables")  # which the first poll reads on the side
     before = rig.count("ethtool_queries")
     for name in ("status", "health", "metrics/rdma.prom", "links", "topology"):
         tree.read(name)

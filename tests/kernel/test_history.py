@@ -42,12 +42,13 @@ def test_six_samples_leave_a_port_within_96_queries(mount, tmp_path, figure):
     """A sample also asks the port twice. So does a poll that overtakes it, which would spoil that count."""
     tree = mount("-o", f"history={tmp_path},watch=100ms,ttl=0")
 
-    def progress():
-        return int(tree.table("history/-1h..now/when")[0]["SAMPLES"]), rig.counter_queries()
+    def samples():
+        return int(tree.table("history/-1h..now/when")[0]["SAMPLES"])
 
-    first, start = progress()
-    wait_for(lambda: progress()[0] >= first + 60, "60 samples", patience=120)
-    last, end = progress()
+    # In this order, a pause cannot count queries without their samples.
+    first, start = samples(), rig.counter_queries()
+    wait_for(lambda: samples() >= first + 60, "60 samples", patience=120)
+    end, last = rig.counter_queries(), samples()
     # One more may be under way.
     cost = 6 * ((end - start) / (last + 1 - first) / (2 * len(rig.ADAPTERS)) + 2)
     figure("driver queries for a port in a minute of recording", round(cost, 1))

@@ -113,8 +113,10 @@ def test_a_read_only_mount_changes_nothing(mount, controls):
 def test_every_thread_of_the_server_keeps_only_what_it_needs(mount, options, kept):
     tree = mount("-o", options)
     tree.read("counters")
-    for thread in os.listdir(f"/proc/{tree.stats()['pid']}/task"):
-        fields = status(thread)
+    threads = [outcome(status, thread) for thread in os.listdir(f"/proc/{tree.stats()['pid']}/task")]
+    living = [fields for fields in threads if fields not in ("ENOENT", "ESRCH")]  # idle workers retire
+    assert living
+    for fields in living:
         assert int(fields["CapPrm"], 16) == kept
         assert int(fields["CapEff"], 16) & ~kept == int(fields["CapAmb"], 16) == 0
         assert fields["NoNewPrivs"] == "1"

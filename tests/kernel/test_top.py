@@ -52,8 +52,9 @@ def test_the_rates_of_top_are_those_of_perftest(mount, terminal, keep, figure, t
     report = client.stdout.read()
     mebibytes = next(float(line.split()[3]) for line in report.splitlines() if line.startswith(" 65536 "))
     theirs = mebibytes * 2**20 * 8 / 1e9
-    # The first and the last second are only partly busy.
-    busy = list(screens.values())[1:-1]
+    # Connecting and parting send a few packets, and the first and the last second are only partly busy.
+    sent = {screen: gigabits(port_row(screen, PORT)["TX_GBPS"]) for screen in screens.values()}
+    busy = [screen for screen, rate in sent.items() if rate > statistics.median(sent.values()) / 4][1:-1]
     assert len(busy) >= 4, screens
     rates = {
         f"top's {column}": statistics.mean(gigabits(port_row(screen, PORT)[column]) for screen in busy)

@@ -289,7 +289,8 @@ def test_rtnl_that_is_held_beyond_the_timeout_blames_no_adapter(mount, rails, ke
     wait_for(lambda: unreadable() == [], "the ports to answer")
     assert findings(tree) == []
     with rig.stalled(rig.ETHERNET, ["port_stall"]):
-        assert findings(tree) == ["critical lab_eth0 unreadable"]
+        # A probe of the lock that is paused takes the lock to be held, but each verdict probes again.
+        wait_for(lambda: findings(tree) == ["critical lab_eth0 unreadable"], "the adapter to be blamed")
 
 
 def test_reloading_the_driver_leaves_it_ok(bare_kernel):

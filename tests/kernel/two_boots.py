@@ -5,7 +5,6 @@ test_history.py has the second.
 
 import contextlib
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 
 from kernel import rig
@@ -28,10 +27,6 @@ def state_disk():
         yield
 
 
-def now():
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z"
-
-
 def cut_off():
     out = Path(os.environ["OUT"])
     run("mkfs.ext4", "-q", out / "disk", "16M")
@@ -41,13 +36,13 @@ def cut_off():
     with state_disk(), mounted("-o", RECORDING) as tree:
         run("sh", "-c", f"echo $$ >{JOB}/cgroup.procs; exec rdma-load qps 2")
         wait_for(lambda: "slurm:4242" in tree.read("history/jobs"), "the job to be recorded")
-        times = [now()]
+        times = [tree.last_recorded()]
         rig.switch("noisy", 2)
         rig.switch("symbol_errors", 5000)
         wait_for(lambda: tree.value("history/now/status") == "warning", "the errors to be recorded")
         rig.switch("unplug", 2)
         wait_for(lambda: " DOWN " in tree.read("history/now/links"), "the fall to be recorded")
-        times.append(now())
+        times.append(tree.last_recorded())
         (out / "times").write_text(" ".join(times))
         # An event is written through to the disk, with all that came before it.
         rig.switch("narrow", 0)

@@ -62,6 +62,10 @@ class Tree:
     def stats(self):
         return parse_stats(self.read("daemon/stats"))
 
+    def last_recorded(self):
+        """The time of the newest sample. After a pause, there is none until the next is taken."""
+        return wait_for(lambda: self.table("history/now/when")[0]["TO"], "a recent sample")
+
     def kill_server(self):
         """Returns when the next one answers."""
         before = wait_for(self.stats, "the server")
