@@ -16,10 +16,15 @@ from support.waiting import wait_for
 
 HANG_SECONDS = 600
 FUSE_CONNECTIONS = Path("/sys/fs/fuse/connections")
-# In these, programs must really run at the same time.
+SECOND_PROCESSOR = Path("/sys/devices/system/cpu/cpu1/online")
+# In these, programs must really run at the same time. The rest are much faster on one processor.
 RACES = """complete_tables controls deadlines driver_cost health hot_plug keeper short_tables sick_adapter
     slow_adapter top verdict"""
 figures = {}
+
+
+def is_race(test):
+    return "devices" in test.fixturenames and test.path.stem.removeprefix("test_") in RACES.split()
 
 
 def pytest_configure(config):
@@ -33,7 +38,15 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=too_new)
     items[:] = [item for item in items if item not in too_new]
     # RDMA modules cannot all be unloaded again, so tests of a kernel without them go first.
-    items.sort(key=lambda item: "devices" in item.fixturenames)
+    items.sort(key=lambda item: ("devices" in item.fixturenames, is_race(item)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Before any of its fixtures, so that a mount counts both processors."""
+    if is_race(item) and "LAB_KERNEL" in os.environ:
+        write(SECOND_PROCESSOR, "1")
+        assert os.sched_getaffinity(0) == {0, 1}
 
 
 def pytest_runtest_logreport(report):
@@ -54,13 +67,6 @@ def guest():
     if "LAB_KERNEL" not in os.environ:
         pytest.exit("this suite changes the running kernel: start it with tests/kernel/run", 2)
     run("mount", "-t", "fusectl", "fusectl", FUSE_CONNECTIONS)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def processors(request):
-    """Waking another emulated processor takes longer than a read, so most tests stay on the first."""
-    is_race = request.path.stem.removeprefix("test_") in RACES.split()
-    os.sched_setaffinity(0, range(os.cpu_count() if is_race else 1))
 
 
 @pytest.fixture(autouse=True)

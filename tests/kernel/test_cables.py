@@ -132,7 +132,7 @@ def test_the_history_and_its_capture_tell_of_a_fall_and_a_new_module(card, mount
         return " ".join(row[column] for column in ("DOWN_REASON", "SERIAL", "RX_DBM"))
 
     modules.plug(modules.cmis(received=(8000, 500, 7000, 7500)))
-    # Its 3,072 files of GIDs take a minute to save, and a mount that leaves it out gives no capture its samples.
+    # Its 3,072 files of GIDs are slow to save, and a mount that leaves it out gives no capture its samples.
     keep(rig.without_soft_roce())
     tree = mount("-o", f"ttl=0,timeout=1m,watch=500ms,history={scratch}/store")
     weak = recorded("SERIAL", "CMIS0001")
