@@ -24,6 +24,29 @@ TEST_CASE("an accepted bond is worse by each member that it had not lost", "[acc
     CHECK(stays_accepted(bond("p1:down,p2:down"), "p2:down"));
 }
 
+TEST_CASE("a member that is down shows beside one that has left its bond", "[acceptances]") {
+    Reader reader;
+    Duration now{};
+    const auto finding_with = [&](const std::vector<Carrier>& members) {
+        DeviceSample device = adapter(1);
+        LinkState link = *device.ports[0].link;
+        link.interface = PortInterface{.is_bonded = true, .carriers = members};
+        now += std::chrono::minutes(1);
+        device.ports[0].link = got(link, TimePoint(now));
+        return reader.rows("health", {.devices = {device}}, now);
+    };
+    const Carrier up{.name = "p1", .is_up = true};
+    REQUIRE(finding_with({up, {.name = "p2", .is_up = true}, {.name = "p3", .is_up = true}}).empty());
+    finding_with({up, {.name = "p2", .is_up = true}});
+    accept(reader.past, "bond_member", {});
+    CHECK(finding_with({up, {.name = "p2", .is_up = true}})
+              .at(0)
+              .starts_with("note hca1 1 bond_member 2_members "));
+    CHECK(finding_with({up, {.name = "p2", .is_up = false}})
+              .at(0)
+              .starts_with("warning hca1 1 bond_member 2_members,p2:down "));
+}
+
 TEST_CASE("an accepted module is worse the farther it is beyond its limit, on either side", "[acceptances]") {
     const Finding cold{.device = "hca", .check = "temperature", .found = "-8C,module", .expected = ">=0C"};
     CHECK(stays_accepted(cold, "-2C,module"));

@@ -223,7 +223,8 @@ void check_bond(Findings& findings, const PhysicalPort& each) {
     }
     const std::size_t members = each.port->interface != nullptr ? each.port->interface->carriers.size() : 0;
     if (each.is_up() && members > 0 && members < each.port->past.most_members) {
-        findings.push_back(each.finding(Severity::warning, "bond_member", fmt::format("{}_members", members),
+        findings.push_back(each.finding(Severity::warning, "bond_member",
+                                        fmt::format("{}_members{}{}", members, lost.empty() ? "" : ",", lost),
                                         fmt::format("{}_members", each.port->past.most_members)));
     } else if (each.is_up() && !lost.empty()) {
         findings.push_back(each.finding(Severity::warning, "bond_member", lost, "up"));
