@@ -145,7 +145,8 @@ std::optional<std::string> without_owners(std::string_view path, std::string tex
         for (const std::string_view option : {"cgroup=", "netns=", "saved=", "demo=", "history="}) {
             text = mask_after(text, option, ",\n");
         }
-        return text;
+        const bool is_usual = text.find("sysfs=/sys,") != std::string::npos || text.ends_with("sysfs=/sys\n");
+        return is_usual ? text : mask_after(text, "sysfs=", ",\n");
     }
     if (path == "accept") {
         return mask_after(text, "# ", "\n");

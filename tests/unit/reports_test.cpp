@@ -160,5 +160,11 @@ TEST_CASE("owners are left out by their columns' roles, and so is a column witho
           R"([{"uid":null,"qps":2,"user":null}])");
 }
 
+TEST_CASE("an unusual place of sysfs may name a user, and is left out with the owners", "[reports]") {
+    CHECK(text::without_owners("daemon/options", "rw,sysfs=/home/bob/sys,strict\n", {}) ==
+          "rw,sysfs=-,strict\n");
+    CHECK(text::without_owners("daemon/options", "rw,sysfs=/sys\n", {}) == "rw,sysfs=/sys\n");
+}
+
 }  // namespace
 }  // namespace rdmafs::test
