@@ -28,7 +28,7 @@ std::string Selector::text() const {
 
 bool Settings::admits(const std::string& device_name) const {
     const auto matches = [&](const std::string& glob) {
-        return fnmatch(glob.c_str(), device_name.c_str(), 0) == 0;
+        return glob == device_name || fnmatch(glob.c_str(), device_name.c_str(), 0) == 0;
     };
     return (include.empty() || std::ranges::any_of(include, matches)) &&
            std::ranges::none_of(exclude, matches);

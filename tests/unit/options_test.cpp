@@ -89,6 +89,7 @@ TEST_CASE("include and exclude are globs, and exclude wins", "[options]") {
     CHECK_FALSE(settings.admits("mlx5_bond_0"));
     CHECK_FALSE(parsed("exclude=x*").settings.admits("x/y"));
     CHECK(parsed("exclude=x*").settings.admits("y"));
+    CHECK(parsed("include=hca[1]").settings.admits("hca[1]"));
 }
 
 TEST_CASE("generic mount options change nothing", "[options]") {
