@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "formatters/parse.hpp"
 #include "fs/fuse/libfuse.hpp"
@@ -24,7 +25,7 @@ public:
     ~CapturedErrors() { dup2(original_.get(), STDERR_FILENO); }
 
     [[nodiscard]] std::string as_one_line() const {
-        std::array<char, 512> bytes{};
+        std::array<char, std::size_t{2} * PATH_MAX> bytes{};
         const ssize_t length = std::max<ssize_t>(pread(file_.get(), bytes.data(), bytes.size(), 0), 0);
         std::string line(text::trimmed({bytes.data(), static_cast<std::size_t>(length)}));
         std::ranges::replace(line, '\n', ' ');

@@ -208,6 +208,11 @@ def test_a_socket_in_use_or_another_file_is_left_alone_and_a_dead_one_replaced(r
     tree.reload()
 
 
+def test_a_long_reason_for_a_failed_start_comes_whole(point):
+    expect_refusal(attempt("rdmafs", "--demo", f"--socket=/{'long/' * 200}", point), 1, "give at most")
+    assert mounts_at(point) == []
+
+
 def test_only_the_owner_can_reload(reloadable, door):
     tree = reloadable()
     assert stat.S_IMODE(door.stat().st_mode) == 0o600
