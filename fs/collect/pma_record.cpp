@@ -6,11 +6,11 @@ namespace rdmafs {
 
 PmaRecord::Outlook PmaRecord::outlook(const Group& group, TimePoint now, bool for_watcher) const {
     const std::lock_guard lock(mutex_);
-    const Past* past = groups_.find(group.key());
-    if (past != nullptr && !past->answered && (for_watcher || now < past->next_try)) {
+    const Tries* tries = groups_.find(group.key());
+    if (tries != nullptr && !tries->answered && (for_watcher || now < tries->next_try)) {
         return Outlook::refuses;
     }
-    return past != nullptr && for_watcher && past->failed > now - std::chrono::hours(1)
+    return tries != nullptr && for_watcher && tries->failed > now - std::chrono::hours(1)
                ? Outlook::fails
                : Outlook::worth_asking;
 }
@@ -24,28 +24,28 @@ bool PmaRecord::note_refusal(const Group& group, TimePoint now) {
     constexpr Duration first_pause = std::chrono::seconds(10);
     constexpr Duration longest_pause = std::chrono::hours(1);
     const std::lock_guard lock(mutex_);
-    Past& past = groups_[group.key()];
-    past.device = group.device;
-    past.failed = now;
-    if (!past.answered && past.next_try <= now) {
-        past.pause = std::clamp(6 * past.pause, first_pause, longest_pause);
-        past.next_try = now + past.pause;
+    Tries& tries = groups_[group.key()];
+    tries.device = group.device;
+    tries.failed = now;
+    if (!tries.answered && tries.next_try <= now) {
+        tries.pause = std::clamp(6 * tries.pause, first_pause, longest_pause);
+        tries.next_try = now + tries.pause;
     }
-    return !past.answered;
+    return !tries.answered;
 }
 
 void PmaRecord::ask_again(DeviceIndex device) {
     const std::lock_guard lock(mutex_);
-    groups_.sift([&](Past& past) {
-        past.failed = past.device == device ? Due() : past.failed;
-        return past.device != device || past.answered;
+    groups_.sift([&](Tries& tries) {
+        tries.failed = tries.device == device ? Due() : tries.failed;
+        return tries.device != device || tries.answered;
     });
 }
 
 void PmaRecord::keep_only(const std::vector<Device>& devices) {
     const std::lock_guard lock(mutex_);
-    groups_.sift([&](const Past& past) {
-        return std::ranges::binary_search(devices, past.device, {}, &Device::index);
+    groups_.sift([&](const Tries& tries) {
+        return std::ranges::binary_search(devices, tries.device, {}, &Device::index);
     });
 }
 

@@ -35,7 +35,7 @@ public:
     void keep_only(const std::vector<Device>& devices);
 
 private:
-    struct Past {
+    struct Tries {
         DeviceIndex device{};
         bool answered = false;
         Duration pause{};
@@ -44,7 +44,7 @@ private:
     };
 
     mutable std::mutex mutex_;
-    mutable SharedMap<Past, 65536> groups_;
+    mutable SharedMap<Tries, 65536> groups_;
 };
 
 }  // namespace rdmafs

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "fs/collect/host_access.hpp"
+#include "fs/collect/engine.hpp"
+#include "fs/host/saved/capture_format.hpp"
+#include "fs/model/reports.hpp"
 
 // The queries of a host that has a recording. An errno is what was recorded, and so an answer, to be
 // neither logged nor backed off from.
@@ -40,6 +42,19 @@ struct RecordedFile {
     Answer run(HostAccess& host) const {
         const FileTree& recording = *host.environment.host.recording;
         return recorded([&] { return std::make_shared<const std::string>(recording.read(path)); });
+    }
+};
+
+struct NewVerdict {
+    using Answer = Text;
+    static constexpr const cache::Lane& lane = lanes::rendering;
+    static constexpr Reuse reuse = Reuse::long_term;
+    auto operator<=>(const NewVerdict&) const = default;
+    static std::string topic() { return "judging the capture"; }
+    static Answer run(HostAccess& host) {
+        const Environment& environment = host.environment;
+        return shared(model::judge_anew(
+            capture::decode(environment.host.capture->read(capture::verdict_file)), environment.settings));
     }
 };
 

@@ -33,7 +33,8 @@ void add_value(Telling& telling, CounterPast& past, const drivers::KnownCounter&
 }
 
 // A rate that was read just as the port fell may be made up, so it counts only once the port has been
-// seen to stay up. A short fall can pass unseen, so a rate above the best must also be read twice.
+// seen to stay up. A short fall can pass unseen, so a rate above the best must also be read twice. The
+// first is taken on trust, or a link that slowed down just after it would never be noticed.
 void confirm_rate(Telling& telling, PortPast& past, std::optional<double> read_next, TimePoint now) {
     if (past.best_rate && past.rate > past.best_rate && past.rate != read_next) {
         return;

@@ -30,7 +30,7 @@ inline constexpr const char* sysfs_copy_directory = ".sysfs";
 struct Host {
     bool has_controls = true;
     bool replaces_sysfs = false;      // under rdmafs-run, with its own PCI tree and interfaces
-    bool is_this_machine = false;     // writes need the kernel's privileges
+    bool is_this_machine = false;     // has uevents and /etc, and writes need the kernel's privileges
     bool in_other_namespace = false;  // of the network, where a socket for uevents would keep it alive
     std::string description;          // for daemon/source
     netlink::Connector rdma;          // a saved tree has none, and only lists its devices

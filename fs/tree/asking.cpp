@@ -67,14 +67,14 @@ const std::optional<std::vector<SysfsEntry>>& sysfs_directory(Request& request, 
 }
 
 const SysfsEntry* sysfs_entry(Request& request, const Device* device, const std::string& path) {
-    const auto& siblings = sysfs_directory(request, device, std::string(parent_path(path)));
-    if (!siblings) {
+    const auto& entries = sysfs_directory(request, device, std::string(parent_path(path)));
+    if (!entries) {
         return nullptr;
     }
     const std::string_view name = last_component(path);
     const auto found =
-        std::ranges::partition_point(*siblings, [&](const auto& entry) { return entry.name < name; });
-    return found != siblings->end() && found->name == name ? &*found : nullptr;
+        std::ranges::partition_point(*entries, [&](const auto& entry) { return entry.name < name; });
+    return found != entries->end() && found->name == name ? &*found : nullptr;
 }
 
 const std::string& sysfs_file(Request& request, const Device* device, const std::string& path) {

@@ -2,7 +2,6 @@
 
 #include "formatters/parse.hpp"
 #include "fs/collect/recording.hpp"
-#include "fs/host/saved/capture_format.hpp"
 #include "fs/tree/layout.hpp"
 #include "fs/tree/paths.hpp"
 
@@ -42,21 +41,8 @@ std::string recorded_target(Request& request, const Location& location) {
     return links.front().link_text;
 }
 
-struct NewVerdict {
-    using Answer = Text;
-    static constexpr const cache::Lane& lane = lanes::rendering;
-    static constexpr Reuse reuse = Reuse::long_term;
-    auto operator<=>(const NewVerdict&) const = default;
-    static std::string topic() { return "judging the capture"; }
-    static Answer run(HostAccess& host) {
-        const Environment& environment = host.environment;
-        return shared(model::judge_anew(
-            capture::decode(environment.host.capture->read(capture::verdict_file)), environment.settings));
-    }
-};
-
 Text new_verdict(Request& request, const Location& location) {
-    const Text& all = request.ask(NewVerdict{});
+    const Text& all = request.ask(query::NewVerdict{});
     const auto* which = std::ranges::find(files_of_verdict, location.path);
     return which == files_of_verdict.end()
                ? all

@@ -31,8 +31,8 @@ void link_all_in(const std::string& directory, std::map<std::string, std::string
 SysfsLinks links_to_saved_host(const std::string& tree) {
     const std::string sysfs = join_path(tree, sysfs_copy_directory);
     SysfsLinks links{{std::string(infiniband_class), {}}, {pci_bus, {}}};
-    for (const char* sibling : related_classes) {
-        link_all_in(join_path(sysfs, join_path("class", sibling)), links[join_path("class", sibling)]);
+    for (const char* related : related_classes) {
+        link_all_in(join_path(sysfs, join_path("class", related)), links[join_path("class", related)]);
     }
     // hwloc would hang this machine's disks and GPUs on the saved host's bus.
     for (const char* other : {"class/block", "class/dma", "class/drm"}) {
@@ -49,8 +49,8 @@ SysfsLinks links_to_saved_host(const std::string& tree) {
             device.name,
             way ? join_path(parent, relative_link(*way, directory)) : join_path(tree, directory));
         // Where the classes were not saved, their members may have been, beside the device.
-        for (const char* sibling : related_classes) {
-            link_all_in(way ? join_path(parent, sibling) : "", links[join_path("class", sibling)]);
+        for (const char* related : related_classes) {
+            link_all_in(way ? join_path(parent, related) : "", links[join_path("class", related)]);
         }
     }
     return links;

@@ -126,9 +126,9 @@ public:
                 choose_product_data(function);
             }
         }
-        for (const char* sibling : related_classes) {
+        for (const char* related : related_classes) {
             if (source_.has_interfaces) {
-                choose_class(join_path("class", sibling));
+                choose_class(join_path("class", related));
             }
         }
         const auto is_withheld = [](const std::string& path, const FileInfo& file) {

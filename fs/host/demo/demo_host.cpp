@@ -162,7 +162,7 @@ std::shared_ptr<MemoryTree> demo_sysfs(const std::shared_ptr<sim::Kernel>& kerne
         for (std::uint32_t number = 1; number <= device.ports.size(); ++number) {
             PortFiles(*sysfs, kernel, device, number, directory).add();
         }
-        sim::add_siblings_of(*sysfs, device, kernel->interfaces, function);
+        sim::add_related_classes(*sysfs, device, kernel->interfaces, function);
     }
     return sysfs;
 }

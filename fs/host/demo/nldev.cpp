@@ -11,10 +11,10 @@ using netlink::TableKind;
 
 namespace {
 
-const TableKind& kind_of(const Request& request) {
+const TableKind& kind_of(const Question& question) {
     for (const TableKind* kind : ResourceKinds::map([]<class Kind>() { return &Kind::kind; })) {
-        if (kind->command == request.command &&
-            (!kind->statistics_of || request.is_about(*kind->statistics_of))) {
+        if (kind->command == question.command &&
+            (!kind->statistics_of || question.is_about(*kind->statistics_of))) {
             return *kind;
         }
     }
@@ -28,9 +28,9 @@ void put_row(const TableKind& kind, const Object& object, Message& reply) {
     (*object.fill)(reply, object.id);
 }
 
-Message describe_device(const Request& request, const Device& device) {
+Message describe_device(const Question& question, const Device& device) {
     const rdmafs::Device& known = device.attributes;
-    Message reply = request.begin_reply(device);
+    Message reply = question.begin_reply(device);
     reply.put(Attr::port_index, static_cast<std::uint32_t>(device.ports.size()))
         .put(Attr::cap_flags, known.capabilities);
     reply.put(Attr::fw_version, known.firmware).put(Attr::node_guid, known.node_guid);
@@ -39,9 +39,9 @@ Message describe_device(const Request& request, const Device& device) {
     return reply.put(Attr::name_assign_type, known.name_assign_type);
 }
 
-Message describe_port(const Request& request) {
-    Message reply = request.begin_reply(request.device());
-    const rdmafs::Port& port = request.port().attributes;
+Message describe_port(const Question& question) {
+    Message reply = question.begin_reply(question.device());
+    const rdmafs::Port& port = question.port().attributes;
     reply.put(Attr::cap_flags, port.capabilities).put(Attr::subnet_prefix, port.subnet_prefix);
     reply.put(Attr::lid, port.lid).put(Attr::sm_lid, port.sm_lid).put(Attr::lmc, port.lid_mask_count);
     reply.put(Attr::port_state, port.state).put(Attr::port_phys_state, port.physical_state);
@@ -54,9 +54,9 @@ Message describe_system() {
     return reply.put(Attr::sys_privileged_qkey_mode, Switch::off).put(Attr::sys_monitor_mode, Switch::on);
 }
 
-Message summarise(const Request& request) {
-    Device& device = request.device();
-    Message reply = request.begin_reply(device);
+Message summarise(const Question& question) {
+    Device& device = question.device();
+    Message reply = question.begin_reply(device);
     const auto count = [&](const std::string& name, std::uint64_t objects) {
         reply.nest(Attr::res_summary_entry, [&] {
             reply.put(Attr::res_summary_entry_name, name);
@@ -76,8 +76,8 @@ Message summarise(const Request& request) {
     });
 }
 
-Message describe_pool(const Request& request, const FrmrPool& pool) {
-    Message reply = request.begin_reply(request.device());
+Message describe_pool(const Question& question, const FrmrPool& pool) {
+    Message reply = question.begin_reply(question.device());
     const auto put_key = [&] {
         reply.put(Attr::frmr_pool_key_ats, pool.key.address_translation);
         reply.put(Attr::frmr_pool_key_access_flags, pool.key.access_flags);
@@ -94,19 +94,19 @@ Message describe_pool(const Request& request, const FrmrPool& pool) {
     });
 }
 
-Device& device_with_fresh_rows(const Request& request, const TableKind& kind) {
-    Device& device = request.device();
+Device& device_with_fresh_rows(const Question& question, const TableKind& kind) {
+    Device& device = question.device();
     if (kind.table == Attr::stat_counter) {
-        device.objects[kind.table] = qp_counter_rows(request.kernel, device);
+        device.objects[kind.table] = qp_counter_rows(question.kernel, device);
     }
     return device;
 }
 
-Message describe_object(const Request& request) {
-    const TableKind& kind = kind_of(request);
-    const Device& device = device_with_fresh_rows(request, kind);
-    const auto id = request.attributes.get<std::uint32_t>(kind.id);
-    const auto port = request.attributes.get<PortNumber>(Attr::port_index);
+Message describe_object(const Question& question) {
+    const TableKind& kind = kind_of(question);
+    const Device& device = device_with_fresh_rows(question, kind);
+    const auto id = question.attributes.get<std::uint32_t>(kind.id);
+    const auto port = question.attributes.get<PortNumber>(Attr::port_index);
     if (!id || kind.asked_by_port != port.has_value()) {
         refuse(EINVAL);
     }
@@ -117,7 +117,7 @@ Message describe_object(const Request& request) {
     if (port && object->port != *port) {
         refuse(EAGAIN);
     }
-    Message reply = request.begin_reply(device);
+    Message reply = question.begin_reply(device);
     put_row(kind, *object, reply);
     return reply;
 }
@@ -128,7 +128,7 @@ void refuse(int code) {
     throw Error(code, "refused");
 }
 
-Device& Request::device() const {
+Device& Question::device() const {
     const auto index = attributes.get<DeviceIndex>(Attr::dev_index);
     Device* found = index ? kernel.find(*index) : nullptr;
     if (found == nullptr) {
@@ -137,7 +137,7 @@ Device& Request::device() const {
     return *found;
 }
 
-Port& Request::port() const {
+Port& Question::port() const {
     const std::uint32_t number = attributes.get<std::uint32_t>(Attr::port_index).value_or(0);
     if (number < 1 || number > device().ports.size()) {
         refuse(EINVAL);
@@ -145,54 +145,54 @@ Port& Request::port() const {
     return device().ports[number - 1];
 }
 
-bool Request::is_about(Attr resource) const {
+bool Question::is_about(Attr resource) const {
     return attributes.get<std::uint32_t>(Attr::stat_res) == raw(resource);
 }
 
-Message Request::begin_reply(const Device& device) const {
+Message Question::begin_reply(const Device& device) const {
     // As in Linux, a port is described under the device command's type.
     Message reply(command == Command::port_get ? Command::get : command, device.attributes.index);
     return reply.put(Attr::dev_name, device.attributes.name);
 }
 
-Message answer(const Request& request) {
-    switch (request.command) {
-        case Command::get: return describe_device(request, request.device());
-        case Command::port_get: return describe_port(request);
+Message answer(const Question& question) {
+    switch (question.command) {
+        case Command::get: return describe_device(question, question.device());
+        case Command::port_get: return describe_port(question);
         case Command::sys_get: return describe_system();
-        case Command::res_get: return summarise(request);
+        case Command::res_get: return summarise(question);
         case Command::stat_get:
-            return request.attributes.has(Attr::stat_res) && !request.attributes.has(Attr::stat_mode)
-                       ? describe_object(request)
-                       : answer_statistics(request);
+            return question.attributes.has(Attr::stat_res) && !question.attributes.has(Attr::stat_mode)
+                       ? describe_object(question)
+                       : answer_statistics(question);
         case Command::stat_get_status:
         case Command::stat_set:
-        case Command::stat_del: return answer_statistics(request);
-        default: return describe_object(request);
+        case Command::stat_del: return answer_statistics(question);
+        default: return describe_object(question);
     }
 }
 
 // Follows res_get_common_dumpit(), faults included: it resumes by position, and never gets past a row
 // that is larger than a chunk.
-std::optional<Message> next_chunk(const Request& request, std::size_t& position, std::size_t capacity) {
-    if (request.command == Command::get) {
-        const std::vector<Device>& devices = request.kernel.devices;
-        return position < devices.size() ? std::optional(describe_device(request, devices[position++]))
+std::optional<Message> next_chunk(const Question& question, std::size_t& position, std::size_t capacity) {
+    if (question.command == Command::get) {
+        const std::vector<Device>& devices = question.kernel.devices;
+        return position < devices.size() ? std::optional(describe_device(question, devices[position++]))
                                          : std::nullopt;
     }
-    if (request.command == Command::frmr_pools_get) {
-        const std::vector<FrmrPool>& pools = request.device().frmr_pools;
-        return position < pools.size() ? std::optional(describe_pool(request, pools[position++]))
+    if (question.command == Command::frmr_pools_get) {
+        const std::vector<FrmrPool>& pools = question.device().frmr_pools;
+        return position < pools.size() ? std::optional(describe_pool(question, pools[position++]))
                                        : std::nullopt;
     }
-    const TableKind& kind = kind_of(request);
-    Device& device = device_with_fresh_rows(request, kind);
+    const TableKind& kind = kind_of(question);
+    Device& device = device_with_fresh_rows(question, kind);
     const std::vector<Object>& rows = device.objects[kind.table];
     if (position >= rows.size()) {
         return std::nullopt;
     }
-    const auto port = request.attributes.get<PortNumber>(Attr::port_index);
-    Message reply = request.begin_reply(device);
+    const auto port = question.attributes.get<PortNumber>(Attr::port_index);
+    Message reply = question.begin_reply(device);
     return reply.nest(kind.table, [&] {
         for (; position < rows.size(); ++position) {
             const std::size_t size_before = reply.size();

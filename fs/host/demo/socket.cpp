@@ -76,9 +76,9 @@ private:
         }
     }
 
-    Message reply_to(const Request& request) {
+    Message reply_to(const Question& question) {
         const std::lock_guard lock(kernel_->mutex);
-        Message reply = answer(request);
+        Message reply = answer(question);
         if (reply.size() > one_page) {
             refuse(EMSGSIZE);
         }
@@ -93,8 +93,8 @@ private:
         const std::lock_guard lock(kernel_->mutex);
         int code = 0;
         try {
-            const Request request{*kernel_, dump.command, netlink::Attributes(dump.attributes)};
-            if (auto chunk = next_chunk(request, dump.position, capacity_)) {
+            const Question question{*kernel_, dump.command, netlink::Attributes(dump.attributes)};
+            if (auto chunk = next_chunk(question, dump.position, capacity_)) {
                 replies_.push_back(chunk->stamp(NLM_F_MULTI, dump.sequence));
                 return;
             }

@@ -21,14 +21,14 @@ Counters read_all(const Kernel& kernel, const Port& port) {
     return counters;
 }
 
-PortNumber port_number(const Request& request) {
-    return request.attributes.required<PortNumber>(Attr::port_index);
+PortNumber port_number(const Question& question) {
+    return question.attributes.required<PortNumber>(Attr::port_index);
 }
 
-bool has_qp_counters(const Request& request) {
-    const auto& counters = request.device().qp_counters;
+bool has_qp_counters(const Question& question) {
+    const auto& counters = question.device().qp_counters;
     return std::ranges::any_of(counters,
-                               [&](const auto& entry) { return entry.second.port == port_number(request); });
+                               [&](const auto& entry) { return entry.second.port == port_number(question); });
 }
 
 void put_slots(const Port& port, Message& reply) {
@@ -44,13 +44,13 @@ void put_slots(const Port& port, Message& reply) {
     });
 }
 
-void set_auto_mode(const Request& request) {
-    CounterMode& mode = request.port().mode;
-    const auto mask = request.attributes.get<AutoMask>(Attr::stat_auto_mode_mask).value_or(AutoMask::off);
+void set_auto_mode(const Question& question) {
+    CounterMode& mode = question.port().mode;
+    const auto mask = question.attributes.get<AutoMask>(Attr::stat_auto_mode_mask).value_or(AutoMask::off);
     if (mask > AutoMask::type_and_pid) {
         refuse(EINVAL);
     }
-    const bool in_use = has_qp_counters(request);
+    const bool in_use = has_qp_counters(question);
     const BindingMode when_off = in_use ? BindingMode::manual : BindingMode::none;
     const CounterMode wanted{mask == AutoMask::off ? when_off : BindingMode::automatic, mask};
     if (in_use && wanted.mode == BindingMode::automatic && wanted.mask != mode.mask) {
@@ -59,18 +59,18 @@ void set_auto_mode(const Request& request) {
     mode = wanted;
 }
 
-void bind(const Request& request) {
-    Device& device = request.device();
-    const auto qpn = request.attributes.get<Qpn>(Attr::res_lqpn);
-    if (!qpn || request.port().mode.mode == BindingMode::automatic) {
+void bind(const Question& question) {
+    Device& device = question.device();
+    const auto qpn = question.attributes.get<Qpn>(Attr::res_lqpn);
+    if (!qpn || question.port().mode.mode == BindingMode::automatic) {
         refuse(EINVAL);
     }
     const Object* qp = device.find(Attr::res_qp, raw(*qpn));
-    const auto existing = request.attributes.get<CounterId>(Attr::stat_counter_id);
+    const auto existing = question.attributes.get<CounterId>(Attr::stat_counter_id);
     if (qp == nullptr || (existing && !device.qp_counters.contains(*existing))) {
         refuse(ENOENT);
     }
-    if (qp->port != port_number(request) || (existing && device.qp_counters[*existing].port != qp->port)) {
+    if (qp->port != port_number(question) || (existing && device.qp_counters[*existing].port != qp->port)) {
         refuse(EINVAL);
     }
     const bool bound = std::ranges::any_of(device.qp_counters, [&](const auto& entry) {
@@ -85,26 +85,26 @@ void bind(const Request& request) {
         device.qp_counters.try_emplace(id, QpCounter{.id = id, .port = qp->port, .mode = BindingMode::manual})
             .first->second.qps;
     qps.insert(std::ranges::upper_bound(qps, *qpn), *qpn);
-    request.port().mode.mode = BindingMode::manual;
+    question.port().mode.mode = BindingMode::manual;
 }
 
-void unbind(const Request& request) {
-    Device& device = request.device();
-    const auto qpn = request.attributes.required<Qpn>(Attr::res_lqpn);
+void unbind(const Question& question) {
+    Device& device = question.device();
+    const auto qpn = question.attributes.required<Qpn>(Attr::res_lqpn);
     if (device.find(Attr::res_qp, raw(qpn)) == nullptr) {
         refuse(ENOENT);
     }
     const auto counter =
-        device.qp_counters.find(request.attributes.required<CounterId>(Attr::stat_counter_id));
-    if (request.port().mode.mode != BindingMode::manual || counter == device.qp_counters.end() ||
+        device.qp_counters.find(question.attributes.required<CounterId>(Attr::stat_counter_id));
+    if (question.port().mode.mode != BindingMode::manual || counter == device.qp_counters.end() ||
         std::erase(counter->second.qps, qpn) == 0) {
         refuse(EINVAL);
     }
     if (counter->second.qps.empty()) {
         device.qp_counters.erase(counter);
     }
-    if (!has_qp_counters(request)) {
-        request.port().mode = {};
+    if (!has_qp_counters(question)) {
+        question.port().mode = {};
     }
 }
 
@@ -126,11 +126,11 @@ void replace_optional_set(Port& port, netlink::Bytes nest) {
 
 }  // namespace
 
-Message answer_statistics(const Request& request) {
-    Port& port = request.port();
-    Message reply = request.begin_reply(request.device()).put(Attr::port_index, port_number(request));
-    const auto mode = request.attributes.get<BindingMode>(Attr::stat_mode);
-    if (request.command == Command::stat_get && mode) {
+Message answer_statistics(const Question& question) {
+    Port& port = question.port();
+    Message reply = question.begin_reply(question.device()).put(Attr::port_index, port_number(question));
+    const auto mode = question.attributes.get<BindingMode>(Attr::stat_mode);
+    if (question.command == Command::stat_get && mode) {
         reply.put(Attr::stat_mode, port.mode.mode);
         return port.mode.mode == BindingMode::automatic ? reply.put(Attr::stat_auto_mode_mask, port.mode.mask)
                                                         : reply;
@@ -138,18 +138,18 @@ Message answer_statistics(const Request& request) {
     if (port.statistics.empty()) {
         refuse(mode ? EOPNOTSUPP : EINVAL);
     }
-    if (request.command == Command::stat_get) {
-        put_counters(reply, read_all(request.kernel, port));
-    } else if (request.command == Command::stat_get_status) {
+    if (question.command == Command::stat_get) {
+        put_counters(reply, read_all(question.kernel, port));
+    } else if (question.command == Command::stat_get_status) {
         put_slots(port, reply);
-    } else if (request.command == Command::stat_del) {
-        unbind(request);
-    } else if (const auto optional_set = request.attributes.bytes(Attr::stat_hwcounters)) {
+    } else if (question.command == Command::stat_del) {
+        unbind(question);
+    } else if (const auto optional_set = question.attributes.bytes(Attr::stat_hwcounters)) {
         replace_optional_set(port, *optional_set);
     } else if (mode == BindingMode::automatic) {
-        set_auto_mode(request);
+        set_auto_mode(question);
     } else {
-        bind(request);
+        bind(question);
     }
     return reply;
 }

@@ -95,8 +95,8 @@ std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device) {
     return directory;
 }
 
-void add_siblings_of(MemoryTree& sysfs, const Device& device, const std::vector<Interface>& interfaces,
-                     const std::string& function) {
+void add_related_classes(MemoryTree& sysfs, const Device& device, const std::vector<Interface>& interfaces,
+                         const std::string& function) {
     const std::uint32_t index = raw(device.attributes.index);
     const auto add_member = [&](const std::string& directory, const char* file, const std::string& line) {
         sysfs.add_link(directory + "/device", relative_link(directory, function));

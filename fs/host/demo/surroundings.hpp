@@ -14,8 +14,8 @@ void add_surroundings(MemoryTree& sysfs);
 std::string add_function_of(MemoryTree& sysfs, const rdmafs::Device& device);
 
 // The members of the other classes that belong to a device: its character devices and its interfaces.
-void add_siblings_of(MemoryTree& sysfs, const Device& device, const std::vector<Interface>& interfaces,
-                     const std::string& function);
+void add_related_classes(MemoryTree& sysfs, const Device& device, const std::vector<Interface>& interfaces,
+                         const std::string& function);
 
 EthernetState demo_ethernet(const std::string& interface);
 

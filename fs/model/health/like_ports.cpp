@@ -64,18 +64,18 @@ PhysicalPort::Position PhysicalPort::position() const {
 
 std::vector<LikePorts> like_ports(const NodeFacts& node) {
     using Name = std::optional<std::string>;
-    std::map<std::tuple<Name, Name, Name, bool>, LikePorts> by_job;
+    std::map<std::tuple<Name, Name, Name, bool>, LikePorts> by_purpose;
     for (const DeviceFacts& device : node.devices) {
         const bool serves_gpu = device.adapter.role == Role::pf && gpus_beside(device.place, node) > 0;
         for (const PortFacts& port : device.ports) {
             if (device.adapter.role == Role::pf && port.past.state) {
-                by_job[{device.adapter.driver, device.adapter.board, port.link.layer, serves_gpu}].push_back(
-                    {&device, &port, serves_gpu});
+                by_purpose[{device.adapter.driver, device.adapter.board, port.link.layer, serves_gpu}]
+                    .push_back({&device, &port, serves_gpu});
             }
         }
     }
     std::vector<LikePorts> groups;
-    for (auto& [job, group] : by_job) {
+    for (auto& [purpose, group] : by_purpose) {
         if (LikePorts others = take_other_network(group, node); !others.empty()) {
             groups.push_back(std::move(others));
         }

@@ -17,7 +17,7 @@ struct PhysicalPort {
     [[nodiscard]] bool is_up() const { return is_active(port->past.state); }
     [[nodiscard]] std::optional<double> rate() const { return is_up() ? port->past.rate : std::nullopt; }
     [[nodiscard]] std::optional<double> mtu() const;
-    // The planes of one adapter all have the same job.
+    // The planes of one adapter all have the same purpose.
     [[nodiscard]] Position position() const;
     [[nodiscard]] Finding finding(Severity severity, const char* check, std::string found,
                                   std::string expected) const {
@@ -26,7 +26,7 @@ struct PhysicalPort {
     }
 };
 
-// Physical ports that have the same job, and so should be alike.
+// Physical ports that have the same purpose, and so should be alike.
 using LikePorts = std::vector<PhysicalPort>;
 
 std::vector<LikePorts> like_ports(const NodeFacts& node);
