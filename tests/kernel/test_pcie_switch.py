@@ -1,9 +1,7 @@
 """ACS and AER against lspci, on the switch that QEMU emulates."""
 
 import contextlib
-import os
 import re
-import tty
 from pathlib import Path
 
 import pytest
@@ -54,11 +52,7 @@ def lspci(address):
 
 def time_out_at(port):
     """QEMU 7.2 delivers no correctable error; the lab's driver has those."""
-    with open(os.open("/dev/ttyS1", os.O_RDWR | os.O_NOCTTY), "r+b", buffering=0) as monitor:
-        tty.setraw(monitor)
-        monitor.write(f"\npcie_aer_inject_error {port} COMP_TIME\n".encode())
-        while not monitor.readline().startswith(b"OK"):
-            pass
+    write("/dev/ttyS1", f"pcie_aer_inject_error {port} COMP_TIME\n")
 
 
 def source_by_lspci():
