@@ -29,6 +29,7 @@ Result run(const Fetch::Work& work, Progress& progress) {
 // Requests refer to queries, so they go first.
 Cache::~Cache() {
     ready_.clear();
+    put_off_ = {};
     lanes_.queues.clear();
     for (const auto& [key, query] : queries_) {
         query->waits.clear();
@@ -131,9 +132,11 @@ void Cache::dispatch_beside(const Fetch& fetch) {
         if (!next_check_) {
             next_check_ = last_attended_ = setup_.now();
         }
+        ++backlog_;
         // Its lane keeps the fetch alive until it lands, so the worker needs no share in it.
         setup_.submit(
             [this, &running = *next]() -> std::function<void()> {
+                --backlog_;
                 running.progress.note();
                 last_start_ = running.progress.latest();
                 running.result = run(std::exchange(running.work, nullptr), running.progress);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <queue>
+
 #include "fs/cache/lanes.hpp"
 
 namespace rdmafs::cache {
@@ -35,6 +37,10 @@ public:
     // Drops what has expired. Returns when there will be more to drop that is worth waking for.
     Due sweep();
 
+    // For those who have thousands of queries to start. One such task runs in each attend(), as the workers
+    // run short of work, so the loop stays free for other calls, and few fetches take up memory at once.
+    void put_off(std::function<void()> task) { put_off_.push(std::move(task)); }
+
     // Outdates the answers and the failures that concern a subject, and those under way.
     void invalidate(Subject subject);
     // The same for the host, and for all long-term answers: a subject may have been replaced.
@@ -44,7 +50,9 @@ public:
     void invalidate_all();
 
     [[nodiscard]] bool has_stalled(Subject subject) const { return lanes_.has_stalled(subject); }
-    [[nodiscard]] bool is_busy() const { return !lanes_.queues.empty() || !ready_.empty(); }
+    [[nodiscard]] bool is_busy() const {
+        return !lanes_.queues.empty() || !ready_.empty() || !put_off_.empty();
+    }
     [[nodiscard]] const Counts& counts() const { return counts_; }
     Serial next_serial() { return Serial{++serials_}; }
 
@@ -72,6 +80,7 @@ private:
 
     // deadlines.cpp
     [[nodiscard]] Duration tick() const;
+    [[nodiscard]] Due next_put_off() const;
     void check_deadlines();
     void forgive(Duration delay);
     void update_silence(Fetch& fetch) const;
@@ -86,6 +95,7 @@ private:
     Lanes lanes_;
     std::vector<Fetch*> stalled_;
     FairQueue<std::function<void()>> ready_;  // each tells a request of one result
+    std::queue<std::function<void()>> put_off_;
     std::map<Subject, Serial> invalidated_;
     Serial last_invalidation_{};
     Serial all_invalidated_{};
@@ -94,7 +104,8 @@ private:
     std::uint64_t serials_ = 0;
     Due next_check_;
     TimePoint last_attended_;
-    std::atomic<TimePoint> last_start_;  // of any fetch, on a worker
+    std::atomic<TimePoint> last_start_;     // of any fetch, on a worker
+    std::atomic<std::size_t> backlog_ = 0;  // the fetches that wait for a worker
     Counts counts_;
 };
 

@@ -22,8 +22,18 @@ Duration Cache::tick() const {
     return std::clamp<Duration>(setup_.timeout / 8, 5ms, 1s);
 }
 
+// Workers that take no fetch for a moment may all be stuck, so nothing waits for them any longer.
+Due Cache::next_put_off() const {
+    constexpr std::size_t enough_work = 32;
+    constexpr Duration moment = 10ms;
+    if (put_off_.empty()) {
+        return std::nullopt;
+    }
+    return backlog_ < enough_work ? setup_.now() : last_start_.load() + moment;
+}
+
 Due Cache::next_wakeup() const {
-    return ready_.empty() ? next_check_ : setup_.now();
+    return ready_.empty() ? sooner(next_check_, next_put_off()) : setup_.now();
 }
 
 void Cache::attend() {
@@ -38,6 +48,10 @@ void Cache::attend() {
     }
     for (std::size_t told = 0; told < results_in_a_turn && !ready_.empty(); ++told) {
         ready_.pop()();
+    }
+    if (const Due due = next_put_off(); due && *due <= setup_.now()) {
+        put_off_.front()();
+        put_off_.pop();
     }
 }
 

@@ -104,7 +104,11 @@ void Gathering::fetch_features(std::size_t seen_on) {
         }
         sample_->unlisted = error ? error : sample_->unlisted;
         for (DeviceSample& device : sample_->devices) {
-            fetch_device(device);
+            ++awaited_;
+            engine_.cache.put_off([self = shared_from_this(), &device] {
+                self->fetch_device(device);
+                self->release();
+            });
         }
     });
 }

@@ -74,7 +74,7 @@ public:
 
     explicit World(Duration ttl = 250ms, Duration timeout = 2s)
         : cache({ttl, timeout, [this] { return now; },
-                 [this](const auto& task, cache::Load load) { start(task, load); },
+                 [this](const auto& task, cache::Load load) { submit(task, load); },
                  [this](bool, const std::string& message) { log.push_back(message); }}) {}
 
     TimePoint now{1h};
@@ -82,6 +82,7 @@ public:
     std::function<Plan(Subject)> plan_for = [this](Subject subject) { return plans[subject]; };
     std::vector<Run> runs;
     std::vector<cache::Load> loads;  // of each task that a worker was given
+    std::size_t most_threads = SIZE_MAX;
     Strings log;
     cache::Cache cache;
     std::shared_ptr<Request> last_request;
@@ -136,6 +137,7 @@ public:
                 }
                 ++task;
             }
+            start_tasks();
             cache.attend();
         }
         now = until;
@@ -190,11 +192,20 @@ private:
         std::function<void()> completion;
     };
 
-    void start(const std::function<std::function<void()>()>& task, cache::Load load) {
+    using Work = std::function<std::function<void()>()>;
+
+    void submit(const Work& work, cache::Load load) {
         loads.push_back(load);
-        tasks_.push_back({now});
-        std::function<void()> completion = task();
-        tasks_.back().completion = std::move(completion);
+        queued_.push_back(work);
+        start_tasks();
+    }
+
+    void start_tasks() {
+        for (; !queued_.empty() && tasks_.size() < most_threads; queued_.pop_front()) {
+            tasks_.push_back({now});
+            std::function<void()> completion = queued_.front()();
+            tasks_.back().completion = std::move(completion);
+        }
     }
 
     [[nodiscard]] Due next_event() const {
@@ -205,6 +216,7 @@ private:
         return next;
     }
 
+    std::deque<Work> queued_;
     std::list<Task> tasks_;
     std::deque<Result> results_;
 };

@@ -80,6 +80,26 @@ TEST_CASE_METHOD(World, "a sample's queries are bulk, and a single file's are no
     CHECK(loads == std::vector{bulk, bulk, bulk, single, single});
 }
 
+TEST_CASE_METHOD(World, "what is put off keeps pace with the workers, unless they are stuck", "[cache]") {
+    constexpr std::size_t subjects = 1000;
+    const bool is_stuck = GENERATE(false, true);
+    plan_for = [&](Subject) { return Plan{is_stuck ? for_ever : 1ms}; };
+    most_threads = 2;
+    std::size_t results = 0;
+    const auto request = Request::create(cache, *this);
+    for (std::size_t each = 0; each < subjects; ++each) {
+        cache.put_off(
+            [&, each] { request->fetch(Number<>{Subject{each}}, [&](const cache::Result&) { ++results; }); });
+    }
+    cache.attend();
+    CHECK(loads.size() == 1);
+    pass(100ms);
+    CHECK(runs.size() == (is_stuck ? 2 : 202));
+    CHECK(loads.size() == (is_stuck ? subjects : runs.size() + 32));
+    pass(is_stuck ? 2s : 400ms);
+    CHECK(results == subjects);
+}
+
 TEST_CASE("neither load waits for all of the other", "[cache]") {
     cache::FairQueue<char> queue;
     for (const char item : std::string_view("ABCDxy")) {
