@@ -45,9 +45,14 @@ void Gathering::fetch_device(DeviceSample& device) {
     }
     fetch_objects(device);
     if (needs(by_port_role | Part::identity | Part::numa | Part::path | Part::gids)) {
-        fetch(device.identity, &device, query::DeviceIdentity{listed, listed.ports, !listed.firmware},
-              [this, &device] { find_role(device); });
+        fetch_identity(device, [this, &device] { find_role(device); });
     }
+}
+
+void Gathering::fetch_identity(DeviceSample& device, Then then) {
+    const Device& listed = device.device;
+    fetch(device.identity, &device, query::DeviceIdentity{listed, listed.ports, !listed.firmware},
+          std::move(then));
 }
 
 void Gathering::fetch_objects(DeviceSample& device) {

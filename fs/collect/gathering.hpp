@@ -56,6 +56,7 @@ private:
 
     // device_parts.cpp
     void fetch_device(DeviceSample& device);
+    void fetch_identity(DeviceSample& device, Then then = {});
     void fetch_objects(DeviceSample& device);
     void find_role(DeviceSample& device);
     void find_uplinks(DeviceSample& device);

@@ -50,6 +50,8 @@ enum class Part : std::uint64_t {
     // Cables, sensors and firmware cost the hardware the most, so their answers last for nine minutes.
     physical = std::uint64_t{1} << 48U,
     physical_afresh = std::uint64_t{1} << 49U,  // but now only for the TTL
+
+    regions_drivers = std::uint64_t{1} << 50U,  // the identity of the devices that have memory regions
 };
 
 constexpr Part operator|(Part left, Part right) {

@@ -123,16 +123,33 @@ TEST_CASE_METHOD(Reader, "a sample that was overtaken changes neither rises nor 
     CHECK(rows("errors", with_errors(505, 4s), 4s).at(0).starts_with("hca1 1 symbol_error 505 no link 500"));
 }
 
+std::shared_ptr<const Sample> gathered(Rig& rig, Part parts) {
+    std::shared_ptr<const Sample> sample;
+    gather(*Request::create(rig.engine.cache, rig.engine), {parts},
+           [&](const auto& taken) { sample = taken; });
+    rig.run_until([&] { return sample != nullptr; });
+    return sample;
+}
+
+TEST_CASE("the tables of owners ask what a device is only where that can matter", "[reports]") {
+    Rig rig;
+    const auto identified_for = [&](const char* path) {
+        const auto sample = gathered(rig, model::report_at(path).parts);
+        Strings names;
+        for (const DeviceSample& device : sample->devices) {
+            if (device.identity.was_asked()) {
+                names.push_back(device.device.name);
+            }
+        }
+        return names;
+    };
+    CHECK(identified_for("jobs").empty());
+    CHECK(identified_for("processes") == Strings{"mthca0", "mlx5_0"});
+}
+
 TEST_CASE("a report reads no part that its need leaves out", "[reports]") {
     Rig rig(demo_host(), {.ttl = 1h});
-    const auto sample_for = [&](Part parts) {
-        std::shared_ptr<const Sample> sample;
-        gather(*Request::create(rig.engine.cache, rig.engine), {parts},
-               [&](const auto& taken) { sample = taken; });
-        rig.run_until([&] { return sample != nullptr; });
-        return sample;
-    };
-    const auto everything = sample_for(Part{~std::uint64_t{0}});
+    const auto everything = gathered(rig, Part{~std::uint64_t{0}});
     std::vector<model::Report> reports(model::node_tables().begin(), model::node_tables().end());
     reports.insert(reports.end(), model::resource_tables().begin(), model::resource_tables().end());
     for (const char* path :
@@ -148,7 +165,7 @@ TEST_CASE("a report reads no part that its need leaves out", "[reports]") {
             return report.text(sample, past, text::Format::aligned);
         };
         CAPTURE(report.path);
-        CHECK(text_from(*sample_for(report.parts)) == text_from(*everything));
+        CHECK(text_from(*gathered(rig, report.parts)) == text_from(*everything));
     }
 }
 
