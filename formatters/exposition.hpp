@@ -95,7 +95,7 @@ private:
         std::string& room() {
             constexpr std::size_t piece_size = std::size_t{1} << 18U;
             constexpr std::size_t usual_line = 512;
-            if (pieces.back().size() > piece_size - usual_line) {
+            if (pieces.back().capacity() - pieces.back().size() < usual_line) {
                 pieces.emplace_back().reserve(piece_size);
             }
             return pieces.back();
@@ -118,11 +118,15 @@ private:
             known != families_.end()) {
             return *known;
         }
+        // Most families fit in this. The later pieces are large enough for malloc to hand them back.
+        constexpr std::size_t first_piece_size = std::size_t{1} << 14U;
         const std::string name(metric.name);
-        return families_.emplace_back(
-            Family{metric.name,
-                   {"# HELP " + name + ' ' + std::string(metric.help) + "\n# TYPE " + name +
-                    (name.ends_with("_total") ? " counter\n" : " gauge\n")}});
+        Family& family =
+            families_.emplace_back(Family{metric.name,
+                                          {"# HELP " + name + ' ' + std::string(metric.help) + "\n# TYPE " +
+                                           name + (name.ends_with("_total") ? " counter\n" : " gauge\n")}});
+        family.pieces.front().reserve(first_piece_size);
+        return family;
     }
 
     std::vector<Family> families_;

@@ -69,6 +69,7 @@ Counters summary_of(Session& session, DeviceIndex device, Attr figure) {
                                                          entry.required<std::uint64_t>(figure)});
                                    }
                                });
+                           counts.shrink_to_fit();
                            return counts;
                        });
 }
