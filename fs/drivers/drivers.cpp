@@ -74,10 +74,9 @@ const Driver& find(std::optional<std::string_view> bound_driver,
         const auto is_listed_whole = [&](std::string_view name) {
             return driver.counters.find_whole(bare(driver, name)) != nullptr;
         };
-        if (const std::ptrdiff_t known = names_known_to(driver);
-            known > to_beat && std::ranges::any_of(counter_names, is_listed_whole)) {
+        if (std::ranges::any_of(counter_names, is_listed_whole) && names_known_to(driver) > to_beat) {
             best = &driver;
-            to_beat = known;
+            to_beat = names_known_to(driver);
         }
     }
     return *best;
