@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <variant>
 
 #include "netlink/posix/clock.hpp"
 #include "netlink/posix/error.hpp"

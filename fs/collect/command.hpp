@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "fs/collect/host_access.hpp"
 
 namespace rdmafs::query {
