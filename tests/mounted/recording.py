@@ -27,8 +27,8 @@ def sampled(tree):
     """Waits until a sample has been recorded that began after now. Returns its time, as a WHEN."""
     for _ in range(2):
         after = time.time()
-        wait_for(lambda after=after: seconds(tree.table("history/now/when")[0]["TO"]) > after, "a sample")
-    return tree.table("history/now/when")[0]["TO"]
+        wait_for(lambda after=after: seconds(tree.last_recorded()) > after, "a sample")
+    return tree.last_recorded()
 
 
 def events(tree, kind, path="events"):

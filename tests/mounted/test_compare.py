@@ -177,7 +177,7 @@ def test_a_slow_link_ranks_above_later_retries_and_a_full_counter_is_named(folde
 def test_a_capture_that_ends_within_the_span_is_named():
     early = REPOSITORY / "tests/captures/demo-format-2.tar.gz"
     with mounted(f"--saved={early}") as opened:
-        end = seconds(opened.table("history/now/when")[0]["TO"])
+        end = seconds(opened.last_recorded())
     rows = compared(
         f"{early}@@{end - 900:.0f}..@{end - 300:.0f}", f"{early}@@{end - 300:.0f}..@{end + 300:.0f}"
     )
