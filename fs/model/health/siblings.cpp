@@ -1,6 +1,7 @@
 #include <map>
 
 #include "fs/model/health/like_ports.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -30,18 +31,19 @@ Comparison compare(const Histogram& histogram, double own, Odd odd) {
 }  // namespace
 
 std::vector<std::optional<double>> compare_siblings(const LikePorts& group, Odd odd, const Measure& measure) {
+    const auto values = list_of(group, measure);
     Histogram whole;
     std::map<PhysicalPort::Position, Histogram> by_position;
-    for (const PhysicalPort& each : group) {
-        if (const auto value = measure(each)) {
+    for (std::size_t at = 0; at < group.size(); ++at) {
+        if (const auto value = values[at]) {
             ++whole[*value];
-            ++by_position[each.position()][*value];
+            ++by_position[group[at].position()][*value];
         }
     }
-    std::vector<std::optional<double>> usual;
-    for (const PhysicalPort& each : group) {
-        usual.emplace_back();
-        const auto value = measure(each);
+    std::vector<std::optional<double>> usual(group.size());
+    for (std::size_t at = 0; at < group.size(); ++at) {
+        const PhysicalPort& each = group[at];
+        const auto value = values[at];
         if (!value) {
             continue;
         }
@@ -54,7 +56,7 @@ std::vector<std::optional<double>> compare_siblings(const LikePorts& group, Odd 
             odd == Odd::lower && each.position() > PhysicalPort::first && alike.against < 2;
         if (of_two || (!may_be_spare && 2 * all.against > all.all &&
                        (alike.all == 1 || 2 * alike.against > alike.all - 1))) {
-            usual.back() = alike.against > 0 ? alike.usual : all.usual;
+            usual[at] = alike.against > 0 ? alike.usual : all.usual;
         }
     }
     return usual;
