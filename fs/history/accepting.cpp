@@ -44,7 +44,7 @@ void add_acceptance(Past& past, std::vector<Event>& events, const Acceptance& ad
 }
 
 void take_line(Past& past, std::vector<Event>& events, const Acceptance& line, WallTime now) {
-    if (line.until && *line.until <= now) {
+    if (line.has_expired(now)) {
         throw Error(EINVAL, fmt::format("until={} is in the past; give a date", line.until_as_typed));
     }
     const std::size_t before = events.size();
@@ -183,7 +183,7 @@ void changes::of_accept_file(Telling& telling, Past& past) {
     telling.set(past.accept_file, *file);
     const WallTime now = telling.sample.time.wall;
     std::vector<Acceptance> lines = lines_of_file(telling, *file);
-    std::erase_if(lines, [&](const Acceptance& line) { return line.until && *line.until <= now; });
+    std::erase_if(lines, [&](const Acceptance& line) { return line.has_expired(now); });
     // A line that has not changed keeps what it knows.
     std::erase_if(past.acceptances, [&](const Acceptance& each) {
         const auto is_same = [&](const Acceptance& line) {
@@ -208,14 +208,13 @@ void changes::of_accept_file(Telling& telling, Past& past) {
 
 void changes::of_acceptances(Telling& telling, Past& past) {
     const WallTime now = telling.sample.time.wall;
-    const auto has_expired = [&](const Acceptance& each) { return each.until && *each.until <= now; };
     for (Acceptance& each : past.acceptances) {
         for (const Finding& finding : past.verdict.findings) {
             if (rules::is_judged_hourly(finding.check) && rules::accepts(each, finding, now)) {
                 forget_accepted_hour(past, finding);
             }
         }
-        if (const std::string_view why = has_expired(each) ? "expired" : follow(telling, each, past);
+        if (const std::string_view why = each.has_expired(now) ? "expired" : follow(telling, each, past);
             !why.empty()) {
             telling.news.events.push_back(event_of(each, Event::Kind::unaccepted, now, why));
             std::erase_if(each.standing,
@@ -223,7 +222,7 @@ void changes::of_acceptances(Telling& telling, Past& past) {
         }
     }
     std::erase_if(past.acceptances, [&](const Acceptance& each) {
-        return has_expired(each) || (!each.is_from_file && each.standing.empty() && !each.lapsed.empty());
+        return each.has_expired(now) || (!each.is_from_file && each.standing.empty() && !each.lapsed.empty());
     });
 }
 

@@ -149,6 +149,8 @@ struct Acceptance {
     // These two are by rules::place_of().
     ByName<std::string> standing;  // the best value that each finding has had
     std::set<std::string> lapsed;  // they have got worse, or cleared
+
+    [[nodiscard]] bool has_expired(WallTime now) const { return until && *until <= now; }
 };
 
 // The first minutes after a boot, in which a thing that is absent may still come.

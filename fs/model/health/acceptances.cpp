@@ -153,7 +153,7 @@ bool is_about(const Acceptance& acceptance, const Finding& finding) {
 }
 
 bool accepts(const Acceptance& acceptance, const Finding& finding, WallTime now) {
-    if (!is_about(acceptance, finding) || (acceptance.until && now >= *acceptance.until)) {
+    if (!is_about(acceptance, finding) || acceptance.has_expired(now)) {
         return false;
     }
     const std::string place = place_of(finding);
