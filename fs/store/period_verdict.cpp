@@ -5,17 +5,6 @@
 #include "fs/store/period.hpp"
 
 namespace rdmafs::store {
-namespace {
-
-Status status_by(const Verdict& verdict) {
-    const auto worst = std::ranges::min_element(verdict.findings, {}, &Finding::severity);
-    if (worst != verdict.findings.end() && worst->severity != Severity::note) {
-        return worst->severity == Severity::critical ? Status::critical : Status::warning;
-    }
-    return verdict.status == Status::unknown ? Status::unknown : Status::ok;
-}
-
-}  // namespace
 
 std::vector<Record> Period::verdict_records() const {
     const auto standing = records_.at_or_before(Kind::verdict, first_.tick);
@@ -64,8 +53,9 @@ Verdict Period::verdict() {
     }
     std::erase_if(all.findings, [&](const Finding& each) { return !admits(each.device); });
     rules::sort_findings(all.findings);
-    all.status = status_by(all);
-    all.status = all.status == Status::ok && has_gaps() ? Status::unknown : all.status;
+    const Status worst = rules::status_by(all.findings);
+    all.status =
+        worst == Status::ok && (all.status == Status::unknown || has_gaps()) ? Status::unknown : worst;
     return all;
 }
 

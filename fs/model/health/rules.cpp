@@ -159,16 +159,11 @@ std::optional<Finding> carried_over(Finding earlier, const NodeFacts& node, cons
     return earlier;
 }
 
-Status status_of(const NodeFacts& node, const Findings& findings) {
-    const auto worst = std::ranges::min_element(findings, {}, &Finding::severity);
-    if (worst != findings.end() && worst->severity != Severity::note) {
-        return worst->severity == Severity::critical ? Status::critical : Status::warning;
-    }
+bool has_port_in_use(const NodeFacts& node) {
     const auto is_in_use = [](const PortFacts& port) { return port.past.was_up; };
-    const bool has_judged = std::ranges::any_of(node.devices, [&](const DeviceFacts& device) {
+    return std::ranges::any_of(node.devices, [&](const DeviceFacts& device) {
         return device.adapter.role != Role::management && std::ranges::any_of(device.ports, is_in_use);
     });
-    return has_judged ? Status::ok : Status::unknown;
 }
 
 }  // namespace
@@ -177,6 +172,14 @@ void sort_findings(Findings& findings) {
     sort_by(findings, [](const Finding& each) {
         return std::tie(each.severity, each.device, each.port, each.check, each.expected, each.pci_address);
     });
+}
+
+Status status_by(const Findings& findings) {
+    const auto worst = std::ranges::min_element(findings, {}, &Finding::severity);
+    if (worst != findings.end() && worst->severity != Severity::note) {
+        return worst->severity == Severity::critical ? Status::critical : Status::warning;
+    }
+    return Status::ok;
 }
 
 Verdict judge(const Sample& sample, const Past& past, const Settings& settings) {
@@ -204,7 +207,8 @@ Verdict judge(const Sample& sample, const Past& past, const Settings& settings) 
     }
     Verdict verdict{.findings = values_of(std::move(standing)), .time = sample.time.wall};
     sort_findings(verdict.findings);
-    verdict.status = status_of(node, verdict.findings);
+    const Status worst = status_by(verdict.findings);
+    verdict.status = worst == Status::ok && !has_port_in_use(node) ? Status::unknown : worst;
     return verdict;
 }
 

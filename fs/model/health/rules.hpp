@@ -16,6 +16,9 @@ Verdict judge(const Sample& sample, const Past& past, const Settings& settings);
 // The worst first.
 void sort_findings(Findings& findings);
 
+// That of the worst. Notes do not count.
+Status status_by(const Findings& findings);
+
 // What makes two findings the same one. A card that has gone may have left its name to another.
 inline auto key_of(const Finding& finding) {
     return std::tuple(finding.device.value_or(finding.expected), finding.port, finding.check,
