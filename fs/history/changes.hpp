@@ -11,9 +11,9 @@ struct Telling {
     const Settings& settings;
     News news;
 
-    void record(const std::string& device, std::optional<PortNumber> port, Event::Kind kind,
+    void record(std::optional<std::string> device, std::optional<PortNumber> port, Event::Kind kind,
                 std::string detail) {
-        news.events.push_back({sample.time.wall, device, port, kind, std::move(detail)});
+        news.events.push_back({sample.time.wall, std::move(device), port, kind, std::move(detail)});
     }
 
     template <class Field, class Value>

@@ -5,6 +5,7 @@
 #include "fs/history/changes.hpp"
 #include "fs/model/health/counter_rules.hpp"
 #include "fs/model/rows.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::changes {
 namespace {
@@ -177,12 +178,11 @@ void explain_fall(Telling& telling, const PortPast& past, const std::string& dev
     std::string rises;
     for (const Count& count : port.counters->all) {
         const auto& [name, meaning] = *count.counter;
-        const auto known = past.counters.find(name);
-        if (known == past.counters.end() || meaning.error == ErrorKind::teardown || name == "link_downed") {
+        if (meaning.error == ErrorKind::teardown || name == "link_downed") {
             continue;
         }
-        if (const std::uint64_t amount =
-                total_of(known->second.growth.within(just_now, telling.sample.time.since_boot))) {
+        const Growth& growth = found_or_empty(past.counters, name).growth;
+        if (const std::uint64_t amount = total_of(growth.within(just_now, telling.sample.time.since_boot))) {
             rises += fmt::format("{}{}:+{}", rises.empty() ? "" : ",", name, amount);
         }
     }

@@ -46,18 +46,16 @@ void remember_verdict(changes::Telling& telling, Past& past) {
     for (const Finding& finding : before.findings) {
         earlier.emplace(rules::key_of(finding), &finding);
     }
-    std::vector<Event>& events = telling.news.events;
     for (const Finding& finding : past.verdict.findings) {
         const auto stood = earlier.extract(rules::key_of(finding));
         if (!stood || stood.mapped()->severity != finding.severity) {
-            events.push_back(
-                {sample.time.wall, finding.device, finding.port, Event::Kind::finding,
-                 finding.check + ':' + std::string(name_of(finding.severity)) + ':' + finding.found});
+            telling.record(
+                finding.device, finding.port, Event::Kind::finding,
+                finding.check + ':' + std::string(name_of(finding.severity)) + ':' + finding.found);
         }
     }
     for (const auto& [key, finding] : earlier) {
-        events.push_back(
-            {sample.time.wall, finding->device, finding->port, Event::Kind::cleared, finding->check});
+        telling.record(finding->device, finding->port, Event::Kind::cleared, finding->check);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "formatters/resource_tables.hpp"
 #include "fs/model/devices.hpp"
+#include "netlink/lists.hpp"
 
 // The kernel's objects, device by device. A table of one device fails with it. One of all goes without those
 // that fail, unless they all do.
@@ -14,8 +15,7 @@ Inventory<Object> inventory(const Sample& sample) {
     for (const DeviceSample& device : sample.devices) {
         std::vector<const Got<std::vector<Object>>*> parts;
         if constexpr (std::is_same_v<Object, QpCounter>) {
-            std::ranges::transform(device.ports, std::back_inserter(parts),
-                                   [](const PortSample& port) { return &port.qp_counters; });
+            parts = list_of(device.ports, [](const PortSample& port) { return &port.qp_counters; });
         } else if constexpr (std::is_same_v<Object, FrmrPool>) {
             parts.push_back(&device.frmr_pools);
         } else {

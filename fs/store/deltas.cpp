@@ -43,14 +43,10 @@ msgpack_object& member_of(const msgpack_object& value, std::size_t at) {
     return value.type == MSGPACK_OBJECT_ARRAY ? value.via.array.ptr[at] : value.via.map.ptr[at].val;
 }
 
-bool are_equal(const msgpack_object& one, const msgpack_object& other) {
-    return msgpack_object_equal(one, other);
-}
-
 bool have_one_shape(const msgpack_object& one, const msgpack_object& other) {
     return one.type == other.type && members_in(one) > 0 && members_in(one) == members_in(other) &&
            (one.type == MSGPACK_OBJECT_ARRAY ||
-            std::ranges::equal(pairs_of(one), pairs_of(other), are_equal, &msgpack_object_kv::key,
+            std::ranges::equal(pairs_of(one), pairs_of(other), msgpack_object_equal, &msgpack_object_kv::key,
                                &msgpack_object_kv::key));
 }
 
@@ -69,7 +65,7 @@ bool append_change(Steps& steps, const msgpack_object& before, const msgpack_obj
         append_varint(steps.shapes, 0);
         return steps.shapes.size() > start + 1;
     }
-    if (are_equal(before, after)) {
+    if (msgpack_object_equal(before, after)) {
         return false;
     }
     if (before.type == MSGPACK_OBJECT_POSITIVE_INTEGER && after.type == before.type) {

@@ -1,6 +1,7 @@
 #include "fs/store/frames.hpp"
 
 #include "fs/sample/encoding.hpp"
+#include "netlink/lists.hpp"
 
 namespace rdmafs::store {
 
@@ -16,15 +17,14 @@ Steps joined_steps(const std::vector<Record>& steps) {
 }
 
 void Frames::open_block_of(Tick tick) {
-    ticks_.clear();
     steps_taken_ = 0;
     const auto times = records_.at_or_after(Kind::times, tick);
     if (const auto block = records_.at_or_after(Kind::block, tick); block && times) {
-        std::ranges::transform(samples_in(*times), std::back_inserter(ticks_), &Sampled::tick);
+        ticks_ = list_of(samples_in(*times), &Sampled::tick);
         reader_.emplace(unpack<Steps>(block->data));
     } else {
         const std::vector<Record> steps = records_.all(Kind::step);
-        std::ranges::transform(steps, std::back_inserter(ticks_), &Record::last);
+        ticks_ = list_of(steps, &Record::last);
         reader_.emplace(joined_steps(steps));
     }
 }

@@ -43,19 +43,20 @@ void carry_port(PortSample& now, const PortSample& before, const Need& need) {
     carry(now.partition_keys, before.partition_keys);
 }
 
-const DeviceSample* same_device(const Sample& sample, const DeviceSample& device) {
+// An empty one, if the sample lacks it.
+const DeviceSample& same_device(const Sample& sample, const DeviceSample& device) {
+    static const DeviceSample none{};
     const auto same = std::ranges::lower_bound(sample.devices, device.device.index, {},
                                                [](const DeviceSample& each) { return each.device.index; });
-    return same != sample.devices.end() && same->device.index == device.device.index ? &*same : nullptr;
+    return same != sample.devices.end() && same->device.index == device.device.index ? *same : none;
 }
 
 void add_cables(Sample& now, const Sample& cables) {
     for (DeviceSample& device : now.devices) {
-        if (const DeviceSample* same = same_device(cables, device)) {
-            carry(device.sensors, same->sensors);
-            for (std::size_t at = 0; at < std::min(device.ports.size(), same->ports.size()); ++at) {
-                device.ports[at].cables = same->ports[at].cables;
-            }
+        const DeviceSample& same = same_device(cables, device);
+        carry(device.sensors, same.sensors);
+        for (std::size_t at = 0; at < std::min(device.ports.size(), same.ports.size()); ++at) {
+            device.ports[at].cables = same.ports[at].cables;
         }
     }
 }
@@ -63,16 +64,13 @@ void add_cables(Sample& now, const Sample& cables) {
 // Fills in what was not asked for this time.
 void carry_over(Sample& now, const Sample& before) {
     for (DeviceSample& device : now.devices) {
-        const DeviceSample* same = same_device(before, device);
-        if (same == nullptr) {
-            continue;
-        }
-        carry(device.placement, same->placement);
+        const DeviceSample& same = same_device(before, device);
+        carry(device.placement, same.placement);
         if (!now.need.has(Part::other_counters)) {
-            carry_counts(device.counters, same->counters);
+            carry_counts(device.counters, same.counters);
         }
-        for (std::size_t at = 0; at < std::min(device.ports.size(), same->ports.size()); ++at) {
-            carry_port(device.ports[at], same->ports[at], now.need);
+        for (std::size_t at = 0; at < std::min(device.ports.size(), same.ports.size()); ++at) {
+            carry_port(device.ports[at], same.ports[at], now.need);
         }
     }
     if (!now.need.has(Part::ethernet)) {
@@ -100,10 +98,9 @@ void add_late_rises(Blur& blur, const Counts& now, const Counts& before) {
 Blur blur_between(const Sample& before, const Sample& now) {
     Blur blur;
     for (const DeviceSample& device : now.devices) {
-        const DeviceSample* same = same_device(before, device);
-        for (std::size_t at = 0; same != nullptr && at < std::min(device.ports.size(), same->ports.size());
-             ++at) {
-            add_late_rises(blur, device.ports[at].counters.or_empty(), same->ports[at].counters.or_empty());
+        const DeviceSample& same = same_device(before, device);
+        for (std::size_t at = 0; at < std::min(device.ports.size(), same.ports.size()); ++at) {
+            add_late_rises(blur, device.ports[at].counters.or_empty(), same.ports[at].counters.or_empty());
         }
     }
     return blur;

@@ -221,7 +221,7 @@ void Recorder::resume() {
                 past, {memory.boot, memory.kernel, memory.time, unpack<Boot>(boot->data).ended_in_order},
                 machine_, present_moment(), settings_);
         };
-        history_.resume(kept && boot ? std::function<std::vector<Event>(Past&)>(change) : nullptr, events);
+        history_.resume(kept && boot ? History::Change(change) : nullptr, events);
     });
 }
 

@@ -103,11 +103,7 @@ std::optional<std::uint64_t> Rises::rate(const Place& place, const Sum& sum) con
 }
 
 TrafficRates Rises::rates(const DeviceSample& device, PortNumber port) const {
-    const auto found = places_.find(key_of(device, port));
-    if (found == places_.end()) {
-        return {};
-    }
-    const Place& place = found->second;
+    const Place& place = found_or_empty(places_, key_of(device, port));
     const auto& [received, sent, received_packets, sent_packets] = place.traffic;
     TrafficRates rates{rate(place, received), rate(place, sent), std::nullopt, rate(place, received_packets),
                        rate(place, sent_packets)};
@@ -123,13 +119,13 @@ TimelinePoint Rises::point(const DeviceSample& device, const PortSample& port) c
                         .port = port.number,
                         .state = port.link.or_empty().attributes.state,
                         .rates = rates(device, port.number)};
-    const auto found = places_.find(key_of(device, port.number));
-    if (found == places_.end() || frames_ < 2) {
+    if (frames_ < 2) {
         return point;
     }
-    point.waits_per_second = rate(found->second, found->second.waits);
-    bool is_exact = found->second.complete;
-    for (const auto& [name, known] : found->second.errors) {
+    const Place& place = found_or_empty(places_, key_of(device, port.number));
+    point.waits_per_second = rate(place, place.waits);
+    bool is_exact = place.complete;
+    for (const auto& [name, known] : place.errors) {
         if (const auto& [reading, sum] = known; reading.exists && reading.error != ErrorKind::teardown) {
             model::add_to(point.errors, sum.rise);
             is_exact &= sum.frames == frames_ && (sum.is_exact || reading.saturated == true);

@@ -37,7 +37,7 @@ public:
         for (const PortSample& port : device.ports) {
             if (port.counts()) {
                 facts.ports.push_back(of(device, port));
-                facts.trouble = facts.trouble ? facts.trouble : first_unknown(port, facts.ports.back());
+                facts.trouble = facts.trouble ? facts.trouble : first_unknown(facts.ports.back());
             }
         }
         return facts;
@@ -49,12 +49,12 @@ public:
 
 private:
     // A file that holds no value is no failure of a query, and yet nothing can be judged from it.
-    static std::optional<std::string> first_unknown(const PortSample& port, const PortFacts& facts) {
+    static std::optional<std::string> first_unknown(const PortFacts& facts) {
         const Link& link = facts.link;
         if (!link.state) {
             return "state";
         }
-        if (port.role == Role::pf && is_active(link.state) && facts.past.rate && !link.gigabits_per_second &&
+        if (link.role == Role::pf && is_active(link.state) && facts.past.rate && !link.gigabits_per_second &&
             !link.speed) {
             return "rate";
         }

@@ -18,17 +18,14 @@ double data_rate(const PortFacts& port) {
 }
 
 // A Socket Direct adapter feeds one port through several slots, whose devices have one system image.
-std::map<Guid, std::size_t> slots_by_system_image(const LikePorts& group) {
-    std::set<std::pair<Guid, std::string>> slots;
-    std::map<Guid, std::size_t> counts;
+std::map<Guid, std::set<std::string>> slots_by_system_image(const LikePorts& group) {
+    std::map<Guid, std::set<std::string>> slots;
     for (const PhysicalPort& each : group) {
-        const Guid image = each.device->system_image.value_or(Guid{});
-        if (image != Guid{} &&
-            slots.emplace(image, card_at(each.device->adapter.pci_address.value_or(""))).second) {
-            ++counts[image];
+        if (const Guid image = each.device->system_image.value_or(Guid{}); image != Guid{}) {
+            slots[image].insert(card_at(each.device->adapter.pci_address.value_or("")));
         }
     }
-    return counts;
+    return slots;
 }
 
 std::optional<double> capacity_of(const PhysicalPort& each) {
@@ -47,7 +44,8 @@ void check_pcie_links(Findings& findings, const LikePorts& group) {
     for (std::size_t at = 0; at < group.size(); ++at) {
         const DeviceFacts& device = *group[at].device;
         const PciePath& path = device.path;
-        const std::size_t sharing = std::max<std::size_t>(slots[device.system_image.value_or(Guid{})], 1);
+        const std::size_t sharing =
+            std::max<std::size_t>(slots[device.system_image.value_or(Guid{})].size(), 1);
         const double needed = data_rate(*group[at].port) / static_cast<double>(sharing);
         const double capacity = capacity_of(group[at]).value_or(needed);
         const bool is_too_slow = capacity < needed;
