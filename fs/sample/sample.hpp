@@ -61,10 +61,6 @@ struct Moment {
             }
         }
     }
-
-    [[nodiscard]] WallTime wall_time_of(TimePoint time) const {
-        return wall + std::chrono::duration_cast<WallTime::duration>(time - since_boot);
-    }
 };
 
 // What a device is, and where in the machine. Sysfs knows this without asking the hardware.

@@ -7,10 +7,6 @@ std::optional<Sampled> sample_of_step(const std::optional<Record>& step) {
     return step ? std::optional(Sampled{step->last, unpack<Steps>(step->data).interval}) : std::nullopt;
 }
 
-Tick tick_by(const Boot& boot, WallTime time) {
-    return Tick(std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch() - boot.offset));
-}
-
 }  // namespace
 
 std::vector<Sampled> samples_in(const Record& times) {
@@ -51,14 +47,14 @@ Tick Calendar::tick_of(WallTime time) const {
         Tick next = last_tick;
         for (std::size_t at = boots_.size(); at > 0; --at) {
             const Known& each = boots_[at - 1];
-            if (const Tick tick = tick_by(each.boot, time);
+            if (const Tick tick = each.boot.tick_at(time);
                 tick >= each.first && (!must_cover || tick <= each.last)) {
                 return std::min(tick, next - one_tick);
             }
             next = each.first;
         }
     }
-    return tick_by(boots_.front().boot, time);
+    return boots_.front().boot.tick_at(time);
 }
 
 WallTime Calendar::time_of(Tick tick) const {

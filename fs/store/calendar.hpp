@@ -8,10 +8,6 @@ namespace rdmafs::store {
 struct Sampled {
     Tick tick;
     Duration interval{};
-
-    [[nodiscard]] Tick reaches() const {
-        return tick + std::chrono::floor<std::chrono::milliseconds>(reach_of(interval));
-    }
 };
 
 // Which ticks have samples, and what time of day they were. It refers to the records.
@@ -27,7 +23,8 @@ public:
     }
     // Whether no time is missing between them.
     [[nodiscard]] bool are_neighbours(const Sampled& before, const Sampled& after) const {
-        return before.reaches() >= after.tick && are_of_one_boot(before.tick, after.tick);
+        return after.tick - before.tick <= reach_of(before.interval) &&
+               are_of_one_boot(before.tick, after.tick);
     }
     [[nodiscard]] Tick end() const { return end_; }
 

@@ -17,6 +17,10 @@ struct Boot {
     Duration offset{};  // from a tick to its time of day
     WallTime began;     // by the clock as it last stood; it moves when the clock is stepped
     bool ended_in_order = false;
+
+    [[nodiscard]] Tick tick_at(WallTime time) const {
+        return Tick(std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch() - offset));
+    }
 };
 
 // One `step`, or all those of a `block`. See deltas.hpp.
@@ -33,6 +37,11 @@ struct Times {
 
 struct Blur {
     std::set<std::string> counters;
+};
+
+struct RecordedJob {
+    Record record;
+    JobRun run;
 };
 
 // What the next mount starts from.

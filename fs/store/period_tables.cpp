@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "formatters/names.hpp"
 #include "formatters/paths.hpp"
 #include "formatters/reports.hpp"
 #include "fs/model/reports.hpp"
@@ -141,7 +140,7 @@ std::string boots_table(const Records& records, Format format) {
 
 std::string jobs_table(const Records& records, Format format, const Sight& sight) {
     return text::job_runs_table(format,
-                                list_of(jobs_in_sight(records, Calendar(records), sight), &SeenJob::run));
+                                list_of(jobs_in_sight(records, Calendar(records), sight), &RecordedJob::run));
 }
 
 }  // namespace rdmafs::store

@@ -5,10 +5,10 @@
 
 namespace rdmafs::store {
 
-std::vector<SeenJob> jobs_in_sight(const Records& records, const Calendar& calendar, const Sight& sight,
-                                   Tick since) {
+std::vector<RecordedJob> jobs_in_sight(const Records& records, const Calendar& calendar, const Sight& sight,
+                                       Tick since) {
     const auto newest = records.at_or_before(Kind::job);
-    std::vector<SeenJob> jobs;
+    std::vector<RecordedJob> jobs;
     for (Record& record : records.all(Kind::job, newest ? std::min(since, newest->last) : since)) {
         auto run = unpack<JobRun>(record.data);
         record.last = run.to ? record.last : std::max(record.last, calendar.end());
@@ -21,7 +21,7 @@ std::vector<SeenJob> jobs_in_sight(const Records& records, const Calendar& calen
         }
         sight.on_progress();
     }
-    sort_by(jobs, [](const SeenJob& each) { return std::tie(each.record.first, each.record.id); });
+    sort_by(jobs, [](const RecordedJob& each) { return std::tie(each.record.first, each.record.id); });
     return jobs;
 }
 

@@ -14,13 +14,8 @@ struct Sight {
     std::function<void()> on_progress = [] {};
 };
 
-struct SeenJob {
-    Record record;
-    JobRun run;
-};
-
 // Those that still ran at `since`, or later, by their beginnings. A running job's record lags behind.
-std::vector<SeenJob> jobs_in_sight(const Records& records, const Calendar& calendar, const Sight& sight,
-                                   Tick since = first_tick);
+std::vector<RecordedJob> jobs_in_sight(const Records& records, const Calendar& calendar, const Sight& sight,
+                                       Tick since = first_tick);
 
 }  // namespace rdmafs::store

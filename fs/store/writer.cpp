@@ -17,7 +17,7 @@ std::chrono::milliseconds whole_ticks(Duration duration) {
 }
 
 WallTime start_of_boot(const Moment& now) {
-    return now.wall_time_of(TimePoint());
+    return now.wall - now.since_boot.time_since_epoch();
 }
 
 bool goes_on_smoothly(const Shot& before, const Shot& after) {
@@ -57,7 +57,7 @@ Writer::Writer(Records& records, const Machine& machine, const Moment& now, Bloc
     const auto newest_job = records.at_or_before(Kind::job);
     for (const Record& record :
          newest_job ? records.all(Kind::job, newest_job->last) : std::vector<Record>()) {
-        if (Running job{record, unpack<JobRun>(record.data)}; !job.run.to) {
+        if (RecordedJob job{record, unpack<JobRun>(record.data)}; !job.run.to) {
             job.record.last = last_sample_.value_or(record.last);
             job.run.to = is_new_boot ? std::optional(WallTime()) : std::nullopt;
             save(job);
@@ -95,7 +95,7 @@ void Writer::follow_step(const Moment& now) {
         }
     }
     boot_.began = began;
-    newest_ = std::max(newest_ + one_tick, Tick(whole_ticks(now.wall.time_since_epoch() - boot_.offset)));
+    newest_ = std::max(newest_ + one_tick, boot_.tick_at(now.wall));
     boot_record_ = {Kind::boot, newest_};
     save_boot();
 }
@@ -105,7 +105,7 @@ Tick Writer::tick_of(const Moment& now) {
     if (std::chrono::abs(start_of_boot(now) - boot_.began) > noise) {
         follow_step(now);
     }
-    const Tick tick(whole_ticks(now.wall.time_since_epoch() - boot_.offset));
+    const Tick tick = boot_.tick_at(now.wall);
     newest_ = std::max(newest_, tick);
     return std::max(tick, boot_record_.first);
 }
@@ -202,7 +202,7 @@ void Writer::note_jobs(const Shot& shot, Tick tick, bool follows) {
     };
     bool has_changed = false;
     for (const JobRun& seen : shot.jobs) {
-        if (std::ranges::none_of(jobs_, [&](const Running& each) { return is_run(each.run, seen); })) {
+        if (std::ranges::none_of(jobs_, [&](const RecordedJob& each) { return is_run(each.run, seen); })) {
             jobs_.push_back({{Kind::job, tick, tick}, seen});
             has_changed = true;
         }
@@ -228,17 +228,17 @@ void Writer::note_jobs(const Shot& shot, Tick tick, bool follows) {
     }
     if (has_changed) {
         save_jobs();
-        std::erase_if(jobs_, [](const Running& each) { return each.run.to.has_value(); });
+        std::erase_if(jobs_, [](const RecordedJob& each) { return each.run.to.has_value(); });
     }
 }
 
-void Writer::save(Running& job) {
+void Writer::save(RecordedJob& job) {
     job.record.data = pack(job.run);
     job.record.id = records_.put(job.record);
 }
 
 void Writer::save_jobs() {
-    for (Running& job : jobs_) {
+    for (RecordedJob& job : jobs_) {
         save(job);
     }
 }
@@ -247,8 +247,7 @@ void Writer::add(const Event& event, const Moment& now) {
     const Tick latest = tick_of(now);
     const auto previous = records_.at_or_before(Kind::event);
     const Tick earliest = std::max(boot_record_.first, previous ? previous->last : first_tick);
-    const Tick its_own(whole_ticks(event.time.time_since_epoch() - boot_.offset));
-    const Tick tick = std::max(std::min(its_own, latest), earliest);
+    const Tick tick = std::max(std::min(boot_.tick_at(event.time), latest), earliest);
     records_.put({Kind::event, tick, tick, pack(event)});
 }
 

@@ -31,18 +31,13 @@ public:
     bool forget_oldest();
 
 private:
-    struct Running {
-        Record record;
-        JobRun run;
-    };
-
     void follow_step(const Moment& now);
     Tick tick_of(const Moment& now);
     void save_boot();
     void fold();
     void note_verdict(const Verdict& verdict, Tick tick, bool begins_block);
     void note_jobs(const Shot& shot, Tick tick, bool follows);
-    void save(Running& job);
+    void save(RecordedJob& job);
     void forget_up_to(Tick tick);
 
     Records& records_;
@@ -60,7 +55,7 @@ private:
     std::size_t block_samples_ = 0;
     Verdict verdict_;
     Tick verdict_tick_;
-    std::vector<Running> jobs_;
+    std::vector<RecordedJob> jobs_;  // that are running
 };
 
 }  // namespace rdmafs::store
