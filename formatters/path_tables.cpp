@@ -1,4 +1,3 @@
-
 #include "formatters/exposition.hpp"
 #include "formatters/reports.hpp"
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "formatters/parse.hpp"
+#include "netlink/lists.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
@@ -72,10 +73,8 @@ std::string find_cgroup(const FileTree& sysfs, const std::string& given) {
     // Version 1 has a directory for each hierarchy.
     std::vector<std::string> hierarchies{""};
     if (!has_only_version_2(sysfs)) {
-        hierarchies.clear();
-        for (const FileInfo& hierarchy : sysfs.try_list(cgroup_root)) {
-            hierarchies.push_back('/' + hierarchy.name);
-        }
+        hierarchies =
+            list_of(sysfs.try_list(cgroup_root), [](const FileInfo& each) { return '/' + each.name; });
     }
     for (const std::string& hierarchy : hierarchies) {
         const std::string mount = "/sys/" + (cgroup_root + hierarchy);

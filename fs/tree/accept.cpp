@@ -23,8 +23,8 @@ Children accept_file() {
     const Declaration file = rendered(model::report_at("accept"));
     return named("accept",
                  writable(file, [file](Request& request, const Location& location, std::string_view written) {
-                     file.show(request,
-                               location);  // judges the node, so that the values are the present ones
+                     // This judges the node, so that the values are the present ones.
+                     file.show(request, location);
                      request.ask(Accepting{&request.context.history, std::string(written)});
                  }));
 }

@@ -40,8 +40,8 @@ std::vector<Member> members_among(std::span<const CounterSlot> slots, bool (*is_
 // Sysfs is asked first because it answers even while the driver is stuck. In another network
 // namespace it has no counters; and if the kernel cannot name them either, they have to be read.
 std::vector<Member> permanent_counters(Request& request, const Location& location) {
-    std::vector<Member> members;
     if (const auto& files = sysfs_hw_counters(request, location)) {
+        std::vector<Member> members;
         for (const SysfsEntry& file : *files) {
             if (file.type == FileInfo::Type::file && file.name != lifespan_file) {
                 members.push_back({.name = file.name, .permissions = file.permissions});
@@ -49,15 +49,12 @@ std::vector<Member> permanent_counters(Request& request, const Location& locatio
         }
         return members;
     }
-    const auto named_slots = slots(request, location, Reuse::long_term);
-    members = members_among(named_slots, [](const CounterSlot& slot) { return !slot.enabled; });
-    if (named_slots.empty()) {
-        const auto& counters = ask::netlink_counters(request, device_at(request, location), location.port);
-        for (const Counter& counter : counters ? std::span(*counters) : std::span<const Counter>()) {
-            members.push_back({counter.name});
-        }
+    if (const auto named_slots = slots(request, location, Reuse::long_term); !named_slots.empty()) {
+        return members_among(named_slots, [](const CounterSlot& slot) { return !slot.enabled; });
     }
-    return members;
+    const auto& counters = ask::netlink_counters(request, device_at(request, location), location.port);
+    return counters ? list_of(*counters, [](const Counter& each) { return Member{each.name}; })
+                    : std::vector<Member>();
 }
 
 std::vector<Member> optional_counters(Request& request, const Location& location) {

@@ -7,6 +7,7 @@
 #include "fs/host/demo/surroundings.hpp"
 #include "fs/host/host.hpp"
 #include "fs/host/memory_tree.hpp"
+#include "netlink/lists.hpp"
 #include "netlink/posix/error.hpp"
 
 // The sysfs and /proc that go with a simulated kernel. What netlink supplies is left to netlink.
@@ -205,11 +206,9 @@ std::shared_ptr<MemoryTree> demo_cgroups() {
 std::vector<Event> demo_events(const sim::Kernel& kernel) {
     using std::chrono::minutes;
     const auto now = std::chrono::system_clock::now();
-    std::vector<Event> events;
-    events.reserve(kernel.devices.size() + 2);
-    for (const sim::Device& device : kernel.devices) {
-        events.push_back({now - minutes(60), device.attributes.name, std::nullopt, Event::Kind::added});
-    }
+    std::vector<Event> events = list_of(kernel.devices, [&](const sim::Device& device) {
+        return Event{now - minutes(60), device.attributes.name, std::nullopt, Event::Kind::added};
+    });
     events.push_back({now - minutes(42), "mthca0", PortNumber{2}, Event::Kind::flap, "link_downed:251->254"});
     events.push_back({now - minutes(41), "mthca0", PortNumber{2}, Event::Kind::state, "ACTIVE->DOWN"});
     return events;
