@@ -3,8 +3,6 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "formatters/numbers.hpp"
 
 namespace rdmafs::text {
@@ -48,8 +46,7 @@ std::string guid(Guid value) {
 }
 
 std::string ip_address(const AddressBytes& bytes) {
-    constexpr std::array<std::uint8_t, 12> mapped{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-    if (!std::equal(mapped.begin(), mapped.end(), bytes.begin())) {
+    if (!is_mapped_ipv4(bytes)) {
         return compressed_ipv6(bytes);
     }
     std::string out;

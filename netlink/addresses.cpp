@@ -3,6 +3,8 @@
 #include <endian.h>
 #include <netinet/in.h>
 
+#include <algorithm>
+
 namespace rdmafs {
 
 AddressBytes as_ipv6(const SocketAddress& address) {
@@ -11,6 +13,11 @@ AddressBytes as_ipv6(const SocketAddress& address) {
     }
     const AddressBytes& ip = address.bytes;
     return {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, ip[0], ip[1], ip[2], ip[3]};
+}
+
+bool is_mapped_ipv4(const AddressBytes& bytes) {
+    constexpr std::array<std::uint8_t, 12> prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+    return std::equal(prefix.begin(), prefix.end(), bytes.begin());
 }
 
 Guid guid_in(const AddressBytes& gid) {

@@ -22,6 +22,9 @@ struct SocketAddress {
 // The IPv6 form of an IP address, in which both families compare.
 AddressBytes as_ipv6(const SocketAddress& address);
 
+// Whether it is an IPv4 address in that form. The last four bytes are then the address.
+bool is_mapped_ipv4(const AddressBytes& bytes);
+
 // The lower half of a GID.
 Guid guid_in(const AddressBytes& gid);
 

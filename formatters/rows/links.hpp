@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 
 #include "netlink/addresses.hpp"
@@ -52,8 +51,7 @@ struct Link {
 
 // How well a RoCE GID serves a job as an IP address. Lower is better, and nothing is no good.
 inline std::optional<int> rank_as_address(const AddressBytes& gid) {
-    constexpr std::array<std::uint8_t, 12> ipv4_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-    if (std::equal(ipv4_prefix.begin(), ipv4_prefix.end(), gid.begin())) {
+    if (is_mapped_ipv4(gid)) {
         const bool link_local = gid[12] == 169 && gid[13] == 254;
         return link_local ? 1 : 0;
     }
