@@ -11,31 +11,19 @@
 
 #include "formatters/parse.hpp"
 #include "fs/fuse/libfuse.hpp"
+#include "netlink/posix/at_exit.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs::fuse {
 namespace {
 
-// libfuse and fusermount3 explain a failure only on standard error.
-class CapturedErrors {
-public:
-    CapturedErrors() { dup2(file_.get(), STDERR_FILENO); }
-    CapturedErrors(const CapturedErrors&) = delete;
-    CapturedErrors& operator=(const CapturedErrors&) = delete;
-    ~CapturedErrors() { dup2(original_.get(), STDERR_FILENO); }
-
-    [[nodiscard]] std::string as_one_line() const {
-        std::array<char, std::size_t{2} * PATH_MAX> bytes{};
-        const ssize_t length = std::max<ssize_t>(pread(file_.get(), bytes.data(), bytes.size(), 0), 0);
-        std::string line(text::trimmed({bytes.data(), static_cast<std::size_t>(length)}));
-        std::ranges::replace(line, '\n', ' ');
-        return line;
-    }
-
-private:
-    UniqueFd original_{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
-    UniqueFd file_{memfd_create("errors", MFD_CLOEXEC)};
-};
+std::string as_one_line(const UniqueFd& file) {
+    std::array<char, std::size_t{2} * PATH_MAX> bytes{};
+    const ssize_t length = std::max<ssize_t>(pread(file.get(), bytes.data(), bytes.size(), 0), 0);
+    std::string line(text::trimmed({bytes.data(), static_cast<std::size_t>(length)}));
+    std::ranges::replace(line, '\n', ' ');
+    return line;
+}
 
 }  // namespace
 
@@ -53,16 +41,21 @@ UniqueFd open_device() {
 UniqueFd mount(const std::string& mount_point, const std::vector<std::string>& options,
                const std::string& cure) {
     open_device();
-    const CapturedErrors errors;
+    // libfuse and fusermount3 explain a failure only on standard error.
+    const UniqueFd original(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+    const UniqueFd errors(memfd_create("errors", MFD_CLOEXEC));
+    dup2(errors.get(), STDERR_FILENO);
+    const AtExit restore([&] { dup2(original.get(), STDERR_FILENO); });
+
     const SessionHandle session = [&] {
         try {
             return new_session({}, nullptr, options);
         } catch (const Error&) {
-            throw Error(EINVAL, errors.as_one_line() + "; check the mount options");
+            throw Error(EINVAL, as_one_line(errors) + "; check the mount options");
         }
     }();
     if (fuse_session_mount(session.get(), mount_point.c_str()) != 0) {
-        throw Error(EPERM, "cannot mount on " + mount_point + " (" + errors.as_one_line() + "); " + cure);
+        throw Error(EPERM, "cannot mount on " + mount_point + " (" + as_one_line(errors) + "); " + cure);
     }
     return UniqueFd(
         checked(fcntl(fuse_session_fd(session.get()), F_DUPFD_CLOEXEC, 0), "keeping the FUSE connection"));
