@@ -9,7 +9,6 @@
 #include "fs/host/cgroups.hpp"
 #include "fs/host/saved/saved_host.hpp"
 #include "mount-helpers/common/privileges.hpp"
-#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {

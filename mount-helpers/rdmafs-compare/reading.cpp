@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "formatters/table.hpp"
 #include "formatters/when.hpp"
 #include "mount-helpers/rdmafs-compare/onsets.hpp"
 #include "mount-helpers/sources/samples.hpp"

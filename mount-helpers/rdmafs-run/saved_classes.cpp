@@ -6,7 +6,6 @@
 #include "fs/host/host.hpp"
 #include "fs/host/pci_tree.hpp"
 #include "fs/tree/paths.hpp"
-#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {
