@@ -25,7 +25,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration early_death = 5s;
 
-enum class Ending { orderly, death, silence, made_way };
+enum class Ending { orderly, death, silence };
 
 class Keeper {
 public:
@@ -172,9 +172,8 @@ private:
         if (ending == Ending::silence) {
             kill(server_, SIGKILL);
         }
-        const bool is_orderly = ending == Ending::orderly || ending == Ending::made_way;
-        const std::string cause = reap(is_orderly ? 1000ms : 20ms);
-        if (is_orderly) {
+        const std::string cause = reap(ending == Ending::orderly ? 1000ms : 20ms);
+        if (ending == Ending::orderly) {
             return std::nullopt;
         }
         return ending == Ending::silence ? "stopped answering" : cause;
@@ -255,7 +254,7 @@ private:
         try {
             channel::limit_waits(lifeline_.get(), 10s);
             left_open_ = channel::receive(lifeline_.get());
-            return Ending::made_way;
+            return Ending::orderly;
         } catch (const Error&) {
             return Ending::silence;
         }

@@ -9,7 +9,7 @@
 #include "formatters/parse.hpp"
 #include "formatters/when.hpp"
 #include "fs/model/health/acceptances.hpp"
-#include "mount-helpers/common/usage_error.hpp"
+#include "mount-helpers/common/program.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {

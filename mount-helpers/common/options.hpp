@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "fs/sample/settings.hpp"
-#include "mount-helpers/common/usage_error.hpp"
+#include "mount-helpers/common/program.hpp"
 
 namespace rdmafs {
 

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
-
-#include "mount-helpers/common/usage_error.hpp"
 
 // What all the programs do alike: flags, --help, --version, and how they end.
 namespace rdmafs {
@@ -34,6 +33,12 @@ struct Flag {
 };
 
 Flag switch_flag(const char* name, bool& is_given);
+
+// The user asked for something that makes no sense, as opposed to something that failed.
+class UsageError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
 
 // The help or the version, which takes the place of anything else that was asked for.
 class Printout : public std::runtime_error {

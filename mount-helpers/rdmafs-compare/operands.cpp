@@ -9,7 +9,7 @@
 #include "fs/host/saved/archive_walk.hpp"
 #include "fs/host/saved/capture_format.hpp"
 #include "fs/host/saved/saved_file.hpp"
-#include "mount-helpers/common/usage_error.hpp"
+#include "mount-helpers/common/program.hpp"
 #include "netlink/lists.hpp"
 
 namespace rdmafs::compare {

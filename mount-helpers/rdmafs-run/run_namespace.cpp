@@ -117,9 +117,7 @@ void make_directory_in_sysfs(const std::string& path) {
         return;
     }
     const std::string parent(parent_path(path));
-    if (!std::filesystem::exists(parent)) {
-        make_directory_in_sysfs(parent);
-    }
+    make_directory_in_sysfs(parent);
     const UniqueFd before(checked(open(parent.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), parent));
     std::vector<std::filesystem::path> names;
     for (const auto& entry : std::filesystem::directory_iterator(parent)) {

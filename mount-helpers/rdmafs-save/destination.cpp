@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "mount-helpers/common/usage_error.hpp"
+#include "mount-helpers/common/program.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
