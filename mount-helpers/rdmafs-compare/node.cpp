@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "formatters/parse.hpp"
 #include "fs/model/reports.hpp"
@@ -38,9 +39,9 @@ public:
         if (texts_.contains("kernel")) {
             set(whole, "kernel", texts_.at("kernel"));
         }
-        const TextTable adapters = table("adapters");
-        const TextTable links = table("links");
-        const TextTable ethernet = table("ethernet");
+        const TextTable& adapters = table("adapters");
+        const TextTable& links = table("links");
+        const TextTable& ethernet = table("ethernet");
         add_adapters(adapters, links);
         add_ports(links);
         add_settings("adapters", adapters);
@@ -63,9 +64,10 @@ public:
     }
 
 private:
-    TextTable table(std::string_view name) {
+    const TextTable& table(std::string_view name) {
         const auto text = texts_.find(name);
-        return text == texts_.end() ? TextTable() : TextTable(std::move(text->second), name);
+        return tables_.emplace_back(text == texts_.end() ? TextTable()
+                                                         : TextTable(std::move(text->second), name));
     }
 
     PlaceIndex add_place(std::string_view rail, std::string_view slot, std::string_view pci,
@@ -168,8 +170,7 @@ private:
         for (Place& place : node_.places) {
             place.is_counted = texts_.contains("errors");
         }
-        const TextTable errors = table("errors");
-        for (const Row& row : errors.rows()) {
+        for (const Row& row : table("errors").rows()) {
             const auto place = place_of(row);
             const std::string_view kind = row["KIND"];
             if (!place || kind == "teardown") {
@@ -198,8 +199,7 @@ private:
                 measure(*place, "discards", Quantity::loss, row.number("DISCARDS"));
             }
         }
-        const TextTable traffic = table("traffic");
-        for (const Row& row : traffic.rows()) {
+        for (const Row& row : table("traffic").rows()) {
             if (const auto place = place_of(row)) {
                 node_.places[*place].exposure =
                     row.number("RX_PACKETS").value_or(0) + row.number("TX_PACKETS").value_or(0);
@@ -208,23 +208,20 @@ private:
     }
 
     void add_span() {
-        const TextTable when = table("when");
+        const TextTable& when = table("when");
         const Covered span = node_.span.emplace(covered_in(when));
-        const double seconds = std::chrono::duration<double>(span.to - span.from).count();
         double missing = when.rows().front().number("MISSING_S").value_or(0);
-        const double pause = seconds / std::max(span.samples - 1, 1.0) + missing;
+        const double pause = span.seconds() / std::max(span.samples - 1, 1.0) + missing;
         node_.longest_pause = std::chrono::duration_cast<Duration>(
-            std::chrono::duration<double>(std::max(0.0, std::min(pause, seconds))));
+            std::chrono::duration<double>(std::max(0.0, std::min(pause, span.seconds()))));
         for (Place& place : node_.places) {
             place.exposure = span.samples;
         }
-        const TextTable cut_short = table("cut_short");
-        for (const Row& row : cut_short.rows()) {
+        for (const Row& row : table("cut_short").rows()) {
             missing = std::max(missing, row.number("SECONDS").value_or(0));
         }
         measure(0, "unrecorded_s", Quantity::unrecorded, missing);
-        const TextTable job_end = table("job_end");
-        for (const Row& row : job_end.rows()) {
+        for (const Row& row : table("job_end").rows()) {
             node_.job_end = onset_in(row);
         }
     }
@@ -249,8 +246,7 @@ private:
     }
 
     void add_falls() {
-        const TextTable falls = table("falls");
-        for (const Row& row : falls.rows()) {
+        for (const Row& row : table("falls").rows()) {
             if (const auto place = place_by_address(row)) {
                 const Onset onset = onset_in(row);
                 Onset& first = node_.falls.emplace(*place, onset).first->second;
@@ -270,9 +266,7 @@ private:
 
     // Some drivers count only packets.
     void add_rates() {
-        constexpr double bytes_in_gigabit = 125e6;
-        const TextTable traffic = table("traffic");
-        for (const Row& row : traffic.rows()) {
+        for (const Row& row : table("traffic").rows()) {
             const auto place = working_port(row);
             for (const std::string way : {"RX", "TX"}) {
                 if (const auto bytes = row.number(way + "_BYTES_PER_S"); place && bytes) {
@@ -287,12 +281,9 @@ private:
     }
 
     void add_waits() {
-        constexpr double where_waits_stop = UINT32_MAX;
-        const Covered span = node_.span.value_or(Covered());
-        const double seconds = std::chrono::duration<double>(span.to - span.from).count();
-        const TextTable first = table("first_waits");
-        const TextTable last = table("last_waits");
-        for (const Row& row : last.rows()) {
+        const double seconds = node_.span.value_or(Covered()).seconds();
+        const TextTable& first = table("first_waits");
+        for (const Row& row : table("last_waits").rows()) {
             const auto place = working_port(row);
             const auto same =
                 std::ranges::find_if(first.rows(), [&](const Row& each) { return place_of(each) == place; });
@@ -308,8 +299,7 @@ private:
     }
 
     void add_findings() {
-        const TextTable health = table("health");
-        for (const Row& row : health.rows()) {
+        for (const Row& row : table("health").rows()) {
             if (const auto place = place_by_address(row)) {
                 const auto since = row.time("SINCE");
                 node_.findings.push_back({*place, words_.of(row["CHECK"]), words_.of(row["SEVERITY"]),
@@ -319,6 +309,7 @@ private:
     }
 
     Tables texts_;
+    std::deque<TextTable> tables_;  // the texts that have been parsed
     Words& words_;
     Node node_;
     std::unordered_map<std::string, PlaceIndex> named_;  // by "DEV PORT"

@@ -93,13 +93,12 @@ std::vector<Operand> operands_of(const std::vector<std::string>& arguments,
 std::vector<std::string> names_of(const std::vector<Operand>& operands,
                                   const std::vector<std::string>& hosts) {
     std::vector<std::string> names(operands.size());
-    std::map<std::string, std::size_t> uses;
     const auto offer = [&](const auto& name_of) {
         const auto timed = [&](std::size_t at) {
             const std::string name = name_of(at);
             return name.empty() || !operands[at].has_own_time ? name : name + '@' + *operands[at].when;
         };
-        uses.clear();
+        std::map<std::string, std::size_t> uses;
         for (std::size_t at = 0; at < names.size(); ++at) {
             ++uses[names[at].empty() ? timed(at) : names[at]];
         }

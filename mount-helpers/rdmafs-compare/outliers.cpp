@@ -51,10 +51,6 @@ void allow_for_exposure(Entries& entries) {
     }
 }
 
-double median_score(const Entries& entries) {
-    return quantile_of(list_of(entries, &Entry::score), 0.5);
-}
-
 // How many times its rail's median a count must be: five standard deviations, on a scale of logarithms. The
 // upper quartile of all rails tells the deviation, so that neither the faulty nor the newly booted widen it.
 double telling_factor(const std::vector<Entries>& rails) {
@@ -64,9 +60,11 @@ double telling_factor(const std::vector<Entries>& rails) {
     constexpr std::size_t enough_nodes = 4;
     std::vector<double> factors;
     for (const Entries& entries : rails) {
-        const double median = entries.size() >= enough_nodes ? median_score(entries) : 0;
-        for (const Entry& entry :
-             std::span(entries).first(entries.size() >= enough_nodes ? entries.size() : 0)) {
+        if (entries.size() < enough_nodes) {
+            continue;
+        }
+        const double median = quantile_of(list_of(entries, &Entry::score), 0.5);
+        for (const Entry& entry : entries) {
             factors.push_back((entry.score + 1) / (median + 1));
         }
     }
@@ -115,10 +113,7 @@ bool counts_errors(Quantity quantity) {
 // A mean over another length of time says nothing, since a job's traffic comes and goes.
 void keep_like_spans(Entries& entries) {
     constexpr double leeway = 0.25;
-    const auto length_of = [](const Entry& entry) {
-        const Covered span = entry.node->span.value_or(Covered());
-        return std::chrono::duration<double>(span.to - span.from).count();
-    };
+    const auto length_of = [](const Entry& entry) { return entry.node->span.value_or(Covered()).seconds(); };
     const double usual = entries.size() > 2 ? quantile_of(list_of(entries, length_of), 0.5) : 0;
     std::erase_if(entries, [&](const Entry& entry) {
         return usual > 0 && std::abs(length_of(entry) - usual) > leeway * usual;

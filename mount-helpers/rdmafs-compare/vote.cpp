@@ -11,10 +11,8 @@ class Tally {
 public:
     // Of values with equally many votes, the first to be given wins.
     void add(Word value, std::size_t weight = 1) {
-        std::size_t at = 0;
-        while (at < counts_.size() && counts_[at].first != value) {
-            ++at;
-        }
+        const auto found = std::ranges::find(counts_, value, &std::pair<Word, std::size_t>::first);
+        const auto at = static_cast<std::size_t>(found - counts_.begin());
         if (at == counts_.size()) {
             counts_.emplace_back(value, 0);
         }

@@ -9,11 +9,6 @@
 #include "mount-helpers/rdmafs-top/line.hpp"
 
 namespace rdmafs::top {
-namespace {
-
-constexpr double bytes_in_gigabit = 125e6;
-
-}  // namespace
 
 std::string three_digits(double number) {
     if (number < 0.0005) {

@@ -49,7 +49,6 @@ Figure rise_of(const Row& row, std::span<const Row> before, Figure if_absent) {
 }
 
 void add_moving(PortView& port, std::span<const Row> now, std::span<const Row> before, double seconds) {
-    constexpr double where_waits_stop = UINT32_MAX;
     for (const Row& row : now) {
         const Figure rise = rise_of(row, before, std::nullopt);
         if (rise && !port.moving) {

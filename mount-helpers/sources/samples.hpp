@@ -10,6 +10,8 @@ struct Covered {
     WallTime from;
     WallTime to;
     double samples = 0;
+
+    [[nodiscard]] double seconds() const { return std::chrono::duration<double>(to - from).count(); }
 };
 
 // As a WHEN.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <ctime>
 
@@ -52,14 +53,9 @@ TextTable::TextTable(std::string text, std::string_view name) {
 }
 
 std::string_view TextTable::Row::operator[](std::string_view header) const {
-    std::size_t column = 0;
-    for (const std::string_view each : contents_->headers) {
-        if (each == header) {
-            return at(column);
-        }
-        ++column;
-    }
-    return unknown_field;
+    const auto& headers = contents_->headers;
+    const auto found = std::ranges::find(headers, header);
+    return found != headers.end() ? at(static_cast<std::size_t>(found - headers.begin())) : unknown_field;
 }
 
 std::optional<double> TextTable::Row::number(std::string_view header) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 namespace rdmafs {
 
 inline constexpr std::string_view unknown_field = "-";
+inline constexpr double bytes_in_gigabit = 125e6;
+inline constexpr double where_waits_stop = UINT32_MAX;
 
 // One of the tree's tables, read back. Fields keep their escapes.
 class TextTable {
