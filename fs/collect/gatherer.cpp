@@ -22,6 +22,11 @@ void add_owners(std::set<ThreadId>& threads, const Got<std::vector<Object>>& obj
     }
 }
 
+bool is_used(const DeviceSample& device) {
+    const auto binds_counters = [](const PortSample& port) { return port.qp_counters.was_asked(); };
+    return !device.objects.mrs.or_empty().empty() || std::ranges::any_of(device.ports, binds_counters);
+}
+
 }  // namespace
 
 void gather(Request& request, const Need& need, Gathering::Done done) {
@@ -137,7 +142,7 @@ void Gathering::fetch_what_follows() {
         if (needs(Part::soundness)) {
             diagnose(device);
         }
-        if (needs(Part::regions_drivers) && !device.objects.mrs.or_empty().empty()) {
+        if (needs(Part::identity_if_used) && is_used(device)) {
             fetch_identity(device);
         }
         const bool needs_parent = needs(Part::parents) && device.role == Role::software &&

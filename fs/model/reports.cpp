@@ -133,8 +133,7 @@ std::span<const Report> node_tables() {
         report("counters", all_counters, counters, text::counters_table),
         report("traffic", Part::traffic | Part::idle_counters, traffic, text::traffic_table),
         report("errors", Part::errors | Part::idle_counters, errors, text::errors_table),
-        report("processes", for_usage | Part::regions_drivers, processes, text::process_table,
-               &Features::qps),
+        report("processes", for_usage, processes, text::process_table, &Features::qps),
         report("jobs", for_jobs, jobs, text::job_table, &Features::qps),
         report(
             "peers", objects_of_kind<CmId>() | Part::owners_jobs, Objects<CmId>::in,

@@ -51,7 +51,7 @@ enum class Part : std::uint64_t {
     physical = std::uint64_t{1} << 48U,
     physical_afresh = std::uint64_t{1} << 49U,  // but now only for the TTL
 
-    regions_drivers = std::uint64_t{1} << 50U,  // the identity of the devices that have memory regions
+    identity_if_used = std::uint64_t{1} << 50U,  // only of the devices with memory regions or QP counters
 };
 
 constexpr Part operator|(Part left, Part right) {

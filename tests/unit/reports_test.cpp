@@ -133,18 +133,9 @@ std::shared_ptr<const Sample> gathered(Rig& rig, Part parts) {
 
 TEST_CASE("the tables of owners ask what a device is only where that can matter", "[reports]") {
     Rig rig;
-    const auto identified_for = [&](const char* path) {
-        const auto sample = gathered(rig, model::report_at(path).parts);
-        Strings names;
-        for (const DeviceSample& device : sample->devices) {
-            if (device.identity.was_asked()) {
-                names.push_back(device.device.name);
-            }
-        }
-        return names;
-    };
-    CHECK(identified_for("jobs").empty());
-    CHECK(identified_for("processes") == Strings{"mthca0", "mlx5_0"});
+    const auto sample = gathered(rig, model::report_at(GENERATE("processes", "jobs")).parts);
+    const auto was_asked = [](const DeviceSample& device) { return device.identity.was_asked(); };
+    CHECK(list_of(sample->devices, was_asked) == std::vector{true, true, false});
 }
 
 TEST_CASE("a report reads no part that its need leaves out", "[reports]") {
