@@ -32,7 +32,6 @@ Cache::~Cache() {
     put_off_ = {};
     lanes_.queues.clear();
     for (const auto& [key, query] : queries_) {
-        query->waits.clear();
         query->fetch.reset();
     }
 }
@@ -93,7 +92,7 @@ void Cache::fetch(const State& request, CachedQuery& query, Receiver receive) {
     }
     const TimePoint now = setup_.now();
     const bool takes_answer = query.fetch->progress.asked >= oldest_usable(*request, query);
-    query.waits.push_back({request, std::move(receive), takes_answer, now, wasted});
+    query.fetch->waits.push_back({request, std::move(receive), takes_answer, now, wasted});
     if (next_check_) {
         next_check_ = std::min(*next_check_, now + setup_.timeout - wasted);
     }
@@ -124,8 +123,7 @@ void Cache::dispatch_beside(const Fetch& fetch) {
     while (const std::shared_ptr<Fetch> next = lanes_.promote_beside(fetch)) {
         next->launched = next->silent_since = setup_.now();
         // A write that was given up must not happen later.
-        if (std::ranges::all_of(next->query.waits,
-                                [](const Wait& wait) { return wait.request->has_ended; })) {
+        if (std::ranges::all_of(next->waits, [](const Wait& wait) { return wait.request->has_ended; })) {
             drop(next);
             continue;
         }
@@ -150,7 +148,6 @@ void Cache::dispatch_beside(const Fetch& fetch) {
 void Cache::drop(const std::shared_ptr<Fetch>& fetch) {
     lanes_.remove(*fetch);
     fetch->query.fetch.reset();
-    fetch->query.waits.clear();
 }
 
 void Cache::land(const std::shared_ptr<Fetch>& fetch) {
@@ -169,7 +166,7 @@ void Cache::land(const std::shared_ptr<Fetch>& fetch) {
     }
     keep(*fetch);
     query.fetch.reset();
-    for (Wait& wait : std::exchange(query.waits, {})) {
+    for (Wait& wait : fetch->waits) {
         if (!wait.takes_answer && fetch->gatherer) {
             for (const auto& [subject, wasted] : fetch->gatherer->wasted) {
                 Duration& own = wait.request->wasted[subject];

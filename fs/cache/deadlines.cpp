@@ -64,7 +64,7 @@ void Cache::forgive(Duration delay) {
             for (const auto& fetch : *fetches) {
                 update_silence(*fetch);
                 put_off(fetch->silent_since);
-                for (Wait& wait : fetch->query.waits) {
+                for (Wait& wait : fetch->waits) {
                     put_off(wait.since);
                 }
             }
@@ -144,7 +144,7 @@ void Cache::revive_fetches() {
 
 void Cache::time_out_waits(Fetch& fetch, TimePoint silent_since, bool all) {
     const TimePoint now = setup_.now();
-    fetch.query.waits.remove_if([&](Wait& wait) {
+    fetch.waits.remove_if([&](Wait& wait) {
         const TimePoint since = std::max(silent_since, wait.since);
         if (const TimePoint deadline = since + setup_.timeout - wait.wasted; !all && deadline > now) {
             next_check_ = sooner(next_check_, deadline);
@@ -168,7 +168,7 @@ Result Cache::time_out(RequestState& request) {
 // Counts a silence that ended in failure against those who waited through it.
 void Cache::charge(Fetch& fetch, TimePoint silent_since) {
     const TimePoint now = setup_.now();
-    for (Wait& wait : fetch.query.waits) {
+    for (Wait& wait : fetch.waits) {
         wait.wasted += std::min(now - std::min(std::max(silent_since, wait.since), now), setup_.timeout);
         wait.since = now;
     }

@@ -92,8 +92,7 @@ private:
             return *static_cast<const Query*>(left) < *static_cast<const Query*>(right);
         }};
 
-        Cached(Query query, Cache& cache, Context& context)
-            : query(std::move(query)), cache(cache), context(context) {
+        explicit Cached(Query query) : query(std::move(query)) {
             lane = &Query::lane;
             subject = Context::subject_of(this->query);
             reuse = reuse_of<Query>();
@@ -101,8 +100,6 @@ private:
         }
 
         const Query query;
-        Cache& cache;
-        Context& context;
 
         [[nodiscard]] std::string describe() const override { return Context::describe(query); }
 
@@ -114,18 +111,20 @@ private:
         }
 
         // This outlives its fetch, and its query never changes, so a worker may read that.
-        void start([[maybe_unused]] const RequestState& request) override {
+        void start(const RequestState& state) override {
+            const auto& request = static_cast<const Request&>(state);
+            Cache& cache = request.cache_;
             if constexpr (is_derived<Query>) {
-                const auto own = create(cache, context, {}, request.not_before);
+                const auto own = create(cache, request.context, {}, request.not_before);
                 own->wasted = request.wasted;
                 fetch->gatherer = own->state();
-                query.gather(*own, [this](std::function<Answer()> finish) {
+                query.gather(*own, [this, &cache](std::function<Answer()> finish) {
                     cache.submit(*this, [finish = std::move(finish)](Progress&) {
                         return std::make_shared<const Answer>(finish());
                     });
                 });
             } else {
-                cache.submit(*this, [this](Progress& progress) {
+                cache.submit(*this, [this, &context = request.context](Progress& progress) {
                     return std::make_shared<const Answer>(context.run(query, progress));
                 });
             }
@@ -179,7 +178,7 @@ private:
         if (CachedQuery* known = cache_.find(key)) {
             return *known;
         }
-        auto* made = new Cached<Query>(query, cache_, context);
+        auto* made = new Cached<Query>(query);
         key.query = &made->query;
         return cache_.add(key, std::unique_ptr<CachedQuery>(made));
     }

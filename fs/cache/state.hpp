@@ -55,6 +55,7 @@ struct Fetch {
     const Load load;  // of the request that began it
     Progress progress;
     Work work;
+    std::list<Wait> waits;
     std::shared_ptr<RequestState> gatherer;  // of a derived query
     Due launched;
     TimePoint silent_since;
@@ -87,7 +88,6 @@ struct CachedQuery {
     Duration slowness{};     // the lesser of the last two such
 
     std::shared_ptr<Fetch> fetch;
-    std::list<Wait> waits;
 };
 
 // A query of any type, as a key. It is looked up without a copy of it, which would allocate.

@@ -92,7 +92,7 @@ Timed<Value> HostAccess::recall(Memo<Value>& memo, const DeviceKey& device, cons
         cell->asked >= (cell->error ? progress_->invalidated : progress_->oldest_usable)) {
         progress_->expires = std::min(progress_->expires, cell->expires);
     } else {
-        std::shared_ptr<const Error> error;
+        std::unique_ptr<const Error> error;
         try {
             cell->value = ask(cell->failures > 0);
         } catch (const Error& failure) {
@@ -101,17 +101,17 @@ Timed<Value> HostAccess::recall(Memo<Value>& memo, const DeviceKey& device, cons
             }
             note_failure();
             check_for_removal(device);
-            error = std::make_shared<const Error>(failure);
+            error = std::make_unique<const Error>(failure);
         }
         if ((error ? error->code() : 0) != (cell->error ? cell->error->code() : 0)) {
             log(error != nullptr, device, name, error ? error->what() : "readable again");
         }
-        cell->error = error;
-        cell->failures = error ? cell->failures + 1 : 0;
+        cell->error = std::move(error);
+        cell->failures = cell->error ? cell->failures + 1 : 0;
         cell->asked = progress_->asked;
         cell->taken = environment.now();
-        cell->expires = cell->taken + (error ? cache::back_off(cell->failures, cell->taken - began)
-                                             : environment.settings.ttl);
+        cell->expires = cell->taken + (cell->error ? cache::back_off(cell->failures, cell->taken - began)
+                                                   : environment.settings.ttl);
     }
     if (cell->error) {
         progress_->has_logged = true;

@@ -17,7 +17,7 @@ class Memo {
 public:
     struct Cell {
         Value value{};
-        std::shared_ptr<const Error> error;
+        std::unique_ptr<const Error> error;
         cache::Serial asked{};
         TimePoint taken;
         TimePoint expires = TimePoint::min();
