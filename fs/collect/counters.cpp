@@ -112,19 +112,26 @@ private:
                });
     }
 
-    // It reads none of them. The kernel settles them when it registers the device.
-    std::vector<const KnownCounter*> counters_in(const std::string& directory, CounterSource source) {
-        const auto cell = host_.environment.counter_names.hold(query_.device.index, directory);
-        const TimePoint now = host_.environment.now();
-        if (cell->expires <= now) {
-            std::vector<const KnownCounter*> counters;
-            for (const FileInfo& file : host_.files_in(query_.device, directory)) {
-                if (file.type != FileInfo::Type::directory && file.name != lifespan_file) {
-                    counters.push_back(&drivers::counter(*query_.driver, source, file.name));
-                }
+    // It reads none of them.
+    std::vector<const KnownCounter*> list_counters(const std::string& directory, CounterSource source) {
+        std::vector<const KnownCounter*> counters;
+        for (const FileInfo& file : host_.files_in(query_.device, directory)) {
+            if (file.type != FileInfo::Type::directory && file.name != lifespan_file) {
+                counters.push_back(&drivers::counter(*query_.driver, source, file.name));
             }
-            cell->value = std::move(counters);
-            cell->expires = query_.device_is_fixed ? now + std::chrono::minutes(10) : now;
+        }
+        return counters;
+    }
+
+    // The kernel settles them when it registers the device.
+    std::vector<const KnownCounter*> counters_in(const std::string& directory, CounterSource source) {
+        if (!query_.device_is_fixed) {
+            return list_counters(directory, source);
+        }
+        const auto cell = host_.environment.counter_names.hold(query_.device.index, directory);
+        if (const TimePoint now = host_.environment.now(); cell->expires <= now) {
+            cell->value = list_counters(directory, source);
+            cell->expires = now + std::chrono::minutes(10);
         }
         return cell->value;
     }
