@@ -15,11 +15,11 @@ add_library(rdmafs-netlink STATIC
   lists.cpp
   message.cpp
   module.cpp
+  object_reader.cpp
   pace.cpp
   resources.cpp
   session.cpp
   statistics.cpp
-  table_reader.cpp
   transport.cpp
   uevents.cpp
 )

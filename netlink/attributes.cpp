@@ -50,8 +50,8 @@ Attributes::Attributes(Bytes run) : run_(run) {
         throw_malformed("it is larger than any that the kernel sends");
     }
     walk(run, [this](Attr type, Bytes payload) {
-        if (const auto slot = static_cast<std::size_t>(type); slot < attr_limit) {
-            offsets_.at(slot) = static_cast<std::uint16_t>(payload.data() - run_.data());
+        if (const auto at = static_cast<std::size_t>(type); at < attr_limit) {
+            offsets_.at(at) = static_cast<std::uint16_t>(payload.data() - run_.data());
         }
     });
 }

@@ -32,7 +32,7 @@ struct Chunk {
 
 class Census {
 public:
-    Census(Session& session, const TableKind& kind, const TableScope& scope,
+    Census(Session& session, const ObjectKind& kind, const ObjectScope& scope,
            const Session::ReplyHandler& keep)
         : session_(session),
           kind_(kind),
@@ -233,10 +233,10 @@ private:
     }
 
     Session& session_;
-    const TableKind& kind_;
+    const ObjectKind& kind_;
     DeviceIndex device_;
     const Session::ReplyHandler& keep_;
-    TableReader reader_;
+    ObjectReader reader_;
     Pace pace_;
 
     IdGaps gaps_;
@@ -250,7 +250,7 @@ private:
 };
 
 // Before object ids, dumps came in hash order, and only QPs had anything to tell them apart by.
-void merge_dumps(TableReader reader, const TableKind& kind, const Session::ReplyHandler& keep) {
+void merge_dumps(ObjectReader reader, const ObjectKind& kind, const Session::ReplyHandler& keep) {
     constexpr int max_dumps = 4;
     std::set<Id> seen;
     std::set<Id> earlier;
@@ -273,7 +273,7 @@ void merge_dumps(TableReader reader, const TableKind& kind, const Session::Reply
 
 }  // namespace
 
-void take_census(Session& session, const TableKind& kind, const TableScope& scope,
+void take_census(Session& session, const ObjectKind& kind, const ObjectScope& scope,
                  const Session::ReplyHandler& keep) {
     if (scope.object_ids) {
         Census(session, kind, scope, keep).take();

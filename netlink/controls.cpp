@@ -40,8 +40,8 @@ std::optional<CounterId> counter_of(Session& session, PortId port, Qpn qp) {
 // On mlx5 only they count a QP's bytes. Kernels before 6.15 refuse the attribute, and so does a port that
 // is already binding without them.
 bool bind_optional_counters_too(Session& session, PortId port, Message request) {
-    if (std::ranges::none_of(query_counter_slots(session, port),
-                             [](const CounterSlot& slot) { return slot.enabled == Switch::on; })) {
+    if (std::ranges::none_of(query_offered_counters(session, port),
+                             [](const OfferedCounter& each) { return each.enabled == Switch::on; })) {
         return false;
     }
     try {
@@ -110,16 +110,16 @@ void unbind_qp(Session& session, PortId port, Qpn qp, std::optional<CounterId> c
 }
 
 void set_optional_counter(Session& session, PortId port, std::string_view name, Switch state) {
-    const std::vector<CounterSlot> slots = query_counter_slots(session, port);
-    if (std::ranges::none_of(slots,
-                             [&](const CounterSlot& slot) { return slot.enabled && slot.name == name; })) {
+    const std::vector<OfferedCounter> offered = query_offered_counters(session, port);
+    if (std::ranges::none_of(offered,
+                             [&](const OfferedCounter& each) { return each.enabled && each.name == name; })) {
         throw Error(ENOENT, "the port has no such optional counter");
     }
     Message request(Command::stat_set, port);
     request.nest(Attr::stat_hwcounters, [&] {
-        for (const CounterSlot& slot : slots) {
-            if (slot.enabled && (slot.name == name ? state : *slot.enabled) != Switch::off) {
-                request.put(Attr::stat_hwcounter_index, slot.index);
+        for (const OfferedCounter& each : offered) {
+            if (each.enabled && (each.name == name ? state : *each.enabled) != Switch::off) {
+                request.put(Attr::stat_hwcounter_index, each.index);
             }
         }
     });

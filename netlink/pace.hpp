@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "netlink/table_reader.hpp"
+#include "netlink/object_reader.hpp"
 
 namespace rdmafs::netlink {
 
@@ -13,7 +13,7 @@ namespace rdmafs::netlink {
 // progress during a call, so calls start as small as they can be and grow only while they prove quick.
 class Pace {
 public:
-    explicit Pace(const TableKind& kind) : kind_(kind) {}
+    explicit Pace(const ObjectKind& kind) : kind_(kind) {}
 
     // Returns the size of the pass's first chunk. `rows` is how many the table is thought to have.
     std::size_t begin_pass(std::size_t pass, std::optional<std::uint64_t> rows);
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::size_t batch() const;
 
 private:
-    const TableKind& kind_;
+    const ObjectKind& kind_;
     std::size_t proven_ = smallest_chunk();
     std::size_t row_size_ = 75;  // until one is seen: between a UD and an RC QP's
     std::size_t pass_ = 0;

@@ -85,14 +85,14 @@ Counters netlink::decode_counters(const Attributes& row) {
     return counters;
 }
 
-const netlink::TableKind Qp::kind{.name = "qp",
-                                  .served_if = &Features::qps,
-                                  .command = Command::res_qp_get,
-                                  .table = Attr::res_qp,
-                                  .entry = Attr::res_qp_entry,
-                                  .id = Attr::res_lqpn,
-                                  .asked_by_port = true,
-                                  .in_firmware = true};
+const netlink::ObjectKind Qp::kind{.name = "qp",
+                                   .served_if = &Features::qps,
+                                   .command = Command::res_qp_get,
+                                   .table = Attr::res_qp,
+                                   .entry = Attr::res_qp_entry,
+                                   .id = Attr::res_lqpn,
+                                   .asked_by_port = true,
+                                   .in_firmware = true};
 
 Qp Qp::decode(const Attributes& row) {
     return {
@@ -111,13 +111,13 @@ Qp Qp::decode(const Attributes& row) {
     };
 }
 
-const netlink::TableKind CmId::kind{.name = "cm_id",
-                                    .served_if = &Features::basic_objects,
-                                    .command = Command::res_cm_id_get,
-                                    .table = Attr::res_cm_id,
-                                    .entry = Attr::res_cm_id_entry,
-                                    .id = Attr::res_cm_idn,
-                                    .asked_by_port = true};
+const netlink::ObjectKind CmId::kind{.name = "cm_id",
+                                     .served_if = &Features::basic_objects,
+                                     .command = Command::res_cm_id_get,
+                                     .table = Attr::res_cm_id,
+                                     .entry = Attr::res_cm_id_entry,
+                                     .id = Attr::res_cm_idn,
+                                     .asked_by_port = true};
 
 CmId CmId::decode(const Attributes& row) {
     return {
@@ -132,12 +132,12 @@ CmId CmId::decode(const Attributes& row) {
     };
 }
 
-const netlink::TableKind Cq::kind{.name = "cq",
-                                  .served_if = &Features::basic_objects,
-                                  .command = Command::res_cq_get,
-                                  .table = Attr::res_cq,
-                                  .entry = Attr::res_cq_entry,
-                                  .id = Attr::res_cqn};
+const netlink::ObjectKind Cq::kind{.name = "cq",
+                                   .served_if = &Features::basic_objects,
+                                   .command = Command::res_cq_get,
+                                   .table = Attr::res_cq,
+                                   .entry = Attr::res_cq_entry,
+                                   .id = Attr::res_cqn};
 
 Cq Cq::decode(const Attributes& row) {
     return {
@@ -150,51 +150,51 @@ Cq Cq::decode(const Attributes& row) {
     };
 }
 
-const netlink::TableKind Mr::kind{.name = "mr",
-                                  .served_if = &Features::basic_objects,
-                                  .command = Command::res_mr_get,
-                                  .table = Attr::res_mr,
-                                  .entry = Attr::res_mr_entry,
-                                  .id = Attr::res_mrn};
+const netlink::ObjectKind Mr::kind{.name = "mr",
+                                   .served_if = &Features::basic_objects,
+                                   .command = Command::res_mr_get,
+                                   .table = Attr::res_mr,
+                                   .entry = Attr::res_mr_entry,
+                                   .id = Attr::res_mrn};
 
 Mr Mr::decode(const Attributes& row) {
     return {decode_tracked<Mr>(row), row.get<std::uint64_t>(Attr::res_mrlen),
             row.get<ObjectId>(Attr::res_pdn)};
 }
 
-const netlink::TableKind MrStatistics::kind{.name = "mr_stats",
-                                            .served_if = &Features::mr_statistics,
-                                            .command = Command::stat_get,
-                                            .table = Attr::res_mr,
-                                            .entry = Attr::res_mr_entry,
-                                            .id = Attr::res_mrn,
-                                            .statistics_of = Attr::res_mr,
-                                            .counted_as = "mr"};
+const netlink::ObjectKind MrStatistics::kind{.name = "mr_stats",
+                                             .served_if = &Features::mr_statistics,
+                                             .command = Command::stat_get,
+                                             .table = Attr::res_mr,
+                                             .entry = Attr::res_mr_entry,
+                                             .id = Attr::res_mrn,
+                                             .statistics_of = Attr::res_mr,
+                                             .counted_as = "mr"};
 
 MrStatistics MrStatistics::decode(const Attributes& row) {
     return {decode_tracked<MrStatistics>(row),
             row.has(Attr::stat_hwcounters) ? netlink::decode_counters(row) : Counters()};
 }
 
-const netlink::TableKind Pd::kind{.name = "pd",
-                                  .served_if = &Features::basic_objects,
-                                  .command = Command::res_pd_get,
-                                  .table = Attr::res_pd,
-                                  .entry = Attr::res_pd_entry,
-                                  .id = Attr::res_pdn};
+const netlink::ObjectKind Pd::kind{.name = "pd",
+                                   .served_if = &Features::basic_objects,
+                                   .command = Command::res_pd_get,
+                                   .table = Attr::res_pd,
+                                   .entry = Attr::res_pd_entry,
+                                   .id = Attr::res_pdn};
 
 Pd Pd::decode(const Attributes& row) {
     return {decode_tracked<Pd>(row), row.get<std::uint64_t>(Attr::res_usecnt),
             row.get<ObjectId>(Attr::res_ctxn)};
 }
 
-const netlink::TableKind Srq::kind{.name = "srq",
-                                   .served_if = &Features::srqs,
-                                   .command = Command::res_srq_get,
-                                   .table = Attr::res_srq,
-                                   .entry = Attr::res_srq_entry,
-                                   .id = Attr::res_srqn,
-                                   .unbounded_rows = true};
+const netlink::ObjectKind Srq::kind{.name = "srq",
+                                    .served_if = &Features::srqs,
+                                    .command = Command::res_srq_get,
+                                    .table = Attr::res_srq,
+                                    .entry = Attr::res_srq_entry,
+                                    .id = Attr::res_srqn,
+                                    .unbounded_rows = true};
 
 Srq Srq::decode(const Attributes& row) {
     return {
@@ -203,27 +203,27 @@ Srq Srq::decode(const Attributes& row) {
     };
 }
 
-const netlink::TableKind Context::kind{.name = "ctx",
-                                       .served_if = &Features::contexts,
-                                       .command = Command::res_ctx_get,
-                                       .table = Attr::res_ctx,
-                                       .entry = Attr::res_ctx_entry,
-                                       .id = Attr::res_ctxn};
+const netlink::ObjectKind Context::kind{.name = "ctx",
+                                        .served_if = &Features::contexts,
+                                        .command = Command::res_ctx_get,
+                                        .table = Attr::res_ctx,
+                                        .entry = Attr::res_ctx_entry,
+                                        .id = Attr::res_ctxn};
 
 Context Context::decode(const Attributes& row) {
     return {decode_tracked<Context>(row)};
 }
 
-const netlink::TableKind QpCounter::kind{.name = "qp_counters",
-                                         .served_if = &Features::statistics,
-                                         .command = Command::stat_get,
-                                         .table = Attr::stat_counter,
-                                         .entry = Attr::stat_counter_entry,
-                                         .id = Attr::stat_counter_id,
-                                         .statistics_of = Attr::res_qp,
-                                         .counted_as = {},
-                                         .asked_by_port = true,
-                                         .unbounded_rows = true};
+const netlink::ObjectKind QpCounter::kind{.name = "qp_counters",
+                                          .served_if = &Features::statistics,
+                                          .command = Command::stat_get,
+                                          .table = Attr::stat_counter,
+                                          .entry = Attr::stat_counter_entry,
+                                          .id = Attr::stat_counter_id,
+                                          .statistics_of = Attr::res_qp,
+                                          .counted_as = {},
+                                          .asked_by_port = true,
+                                          .unbounded_rows = true};
 
 QpCounter QpCounter::decode(const Attributes& row) {
     QpCounter counter{

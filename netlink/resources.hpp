@@ -48,7 +48,7 @@ struct Qp {
     DriverDetails driver;
 
     [[nodiscard]] auto order() const { return std::tuple(qpn, port); }
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static Qp decode(const netlink::Attributes& row);
 };
 
@@ -61,7 +61,7 @@ struct CmId : TrackedObject {
     SocketAddress source;
     SocketAddress destination;
 
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static CmId decode(const netlink::Attributes& row);
 };
 
@@ -72,7 +72,7 @@ struct Cq : TrackedObject {
     std::optional<Switch> adaptive_moderation;
     std::optional<ObjectId> context;
 
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static Cq decode(const netlink::Attributes& row);
 };
 
@@ -80,14 +80,14 @@ struct Mr : TrackedObject {
     std::optional<std::uint64_t> length;
     std::optional<ObjectId> pd;
 
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static Mr decode(const netlink::Attributes& row);
 };
 
 struct MrStatistics : TrackedObject {
     Counters counters;
 
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static MrStatistics decode(const netlink::Attributes& row);
 };
 
@@ -95,7 +95,7 @@ struct Pd : TrackedObject {
     std::optional<std::uint64_t> users;
     std::optional<ObjectId> context;
 
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static Pd decode(const netlink::Attributes& row);
 };
 
@@ -110,12 +110,12 @@ struct Srq : TrackedObject {
     std::optional<ObjectId> pd;
     std::optional<ObjectId> cq;
 
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static Srq decode(const netlink::Attributes& row);
 };
 
 struct Context : TrackedObject {
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static Context decode(const netlink::Attributes& row);
 };
 
@@ -130,7 +130,7 @@ struct QpCounter {
     Counters counters;
 
     [[nodiscard]] auto order() const { return id; }
-    static const netlink::TableKind kind;
+    static const netlink::ObjectKind kind;
     static QpCounter decode(const netlink::Attributes& row);
 };
 
@@ -159,7 +159,7 @@ namespace netlink {
 Counters decode_counters(const Attributes& row);
 
 template <class Object>
-std::vector<Object> query_objects(Session& session, const TableScope& scope) {
+std::vector<Object> query_objects(Session& session, const ObjectScope& scope) {
     std::vector<Object> objects;
     take_census(session, Object::kind, scope,
                 [&](const Attributes& row) { objects.push_back(Object::decode(row)); });

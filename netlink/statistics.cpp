@@ -15,22 +15,22 @@ Counters query_port_counters(Session& session, PortId port) {
     return session.ask(Message(Command::stat_get, port), decode_counters);
 }
 
-std::vector<CounterSlot> query_counter_slots(Session& session, PortId port) {
+std::vector<OfferedCounter> query_offered_counters(Session& session, PortId port) {
     const auto decode = [](const Attributes& reply) {
-        std::vector<CounterSlot> slots;
+        std::vector<OfferedCounter> offered;
         reply.each(Attr::stat_hwcounters, Attr::stat_hwcounter_entry, [&](const Attributes& entry) {
-            slots.push_back({entry.required_text(Attr::stat_hwcounter_entry_name),
-                             entry.required<std::uint32_t>(Attr::stat_hwcounter_index),
-                             entry.get<Switch>(Attr::stat_hwcounter_dynamic)});
+            offered.push_back({entry.required_text(Attr::stat_hwcounter_entry_name),
+                               entry.required<std::uint32_t>(Attr::stat_hwcounter_index),
+                               entry.get<Switch>(Attr::stat_hwcounter_dynamic)});
         });
-        return std::optional(slots);
+        return std::optional(offered);
     };
-    const auto slots =
+    const auto offered =
         session.ask_if_offered({EINVAL, EMSGSIZE}, Message(Command::stat_get_status, port), decode);
-    if (!slots) {
+    if (!offered) {
         query_device_name(session, port.device);  // EINVAL may also mean that it has gone
     }
-    return slots.value_or(std::vector<CounterSlot>());
+    return offered.value_or(std::vector<OfferedCounter>());
 }
 
 CounterMode query_counter_mode(Session& session, PortId port) {

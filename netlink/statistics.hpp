@@ -17,7 +17,7 @@ struct CounterMode {
 };
 
 // One of a port's hardware counters, without its value.
-struct CounterSlot {
+struct OfferedCounter {
     std::string name;
     std::uint32_t index = 0;
     std::optional<Switch> enabled;  // optional counters only
@@ -32,7 +32,7 @@ Message qp_statistics_request(Command command, PortId port);
 Counters query_port_counters(Session& session, PortId port);
 
 // Asks no hardware. Empty if the port has no counters, or the kernel cannot list them.
-std::vector<CounterSlot> query_counter_slots(Session& session, PortId port);
+std::vector<OfferedCounter> query_offered_counters(Session& session, PortId port);
 
 // The kernel answers from static variables, so two of these must never run at once.
 CounterMode query_counter_mode(Session& session, PortId port);

@@ -61,7 +61,7 @@ void Gathering::fetch_objects(DeviceSample& device) {
     // The verdict asks again for a table that has failed, so that it can tell.
     const auto learned = engine_.learned.find(listed.index);
     Need tables{sample_->need.parts |
-                (needs(Part::soundness) && learned != engine_.learned.end() ? learned->second.failing_tables
+                (needs(Part::soundness) && learned != engine_.learned.end() ? learned->second.failing_kinds
                                                                             : Part::none)};
     if (needs(Part::summary) && engine_.settings.cgroup) {
         model::CountedKinds::each(
@@ -69,15 +69,15 @@ void Gathering::fetch_objects(DeviceSample& device) {
     } else if (needs(Part::summary) && kernel.qps) {
         fetch(device.summary, &device, query::ResourceSummary{listed});
     }
-    ObjectTables::Kinds::each([&]<class Object>() {
+    DeviceObjects::Kinds::each([&]<class Object>() {
         if (!tables.has(objects_of_kind<Object>()) || !(kernel.*Object::kind.served_if)) {
             return;
         }
-        auto& table = ObjectTables::of<Object>(device.objects);
+        auto& table = DeviceObjects::of<Object>(device.objects);
         const query::Objects<Object> query{listed, listed.ports.value_or(std::vector<PortNumber>()),
                                            kernel.object_ids};
         fetch(table, &device, query, [this, &table, index = listed.index] {
-            Part& failing = engine_.learned[index].failing_tables;
+            Part& failing = engine_.learned[index].failing_kinds;
             failing = with(failing, objects_of_kind<Object>(), table.error && is_devices_fault(*table.error));
         });
     });

@@ -50,7 +50,7 @@ struct Learned {
 
     std::optional<std::set<PortNumber>> uplinks;  // a driver registers its device anew to change them
     std::map<std::string, Carrier> carriers;
-    Part failing_tables = Part::none;
+    Part failing_kinds = Part::none;
 };
 
 // The cache, the workers and the history of one host. One thread runs its loop: it waits on fd() until

@@ -9,12 +9,12 @@
 
 namespace rdmafs {
 
-// A port's tables of GIDs and of partition keys have hundreds of slots, of which the lowest free one is
-// filled next. So after one whole reading it is enough to read as far as the first free slot beyond all that
+// A port's tables of GIDs and of partition keys have hundreds of indices, of which the lowest free one is
+// filled next. So after one whole reading it is enough to read as far as the first free index beyond all that
 // were ever used. Any thread may call.
 class Extents {
 public:
-    // `read` returns whether the slot is in use, or nothing if there is no such slot.
+    // `read` returns whether the index is in use, or nothing if there is no such index.
     template <class Read>
     void scan(DeviceIndex device, const std::string& table, TimePoint now, const Read& read) {
         std::unique_lock lock(mutex_);
@@ -28,12 +28,12 @@ public:
         const bool is_whole = known == extents_.end() || is_old(*known);
         Extent extent = is_whole ? Extent{now} : known->second;
         lock.unlock();
-        for (std::uint64_t slot = 0; is_whole || slot <= extent.slots; ++slot) {
-            const std::optional<bool> is_used = read(slot);
+        for (std::uint64_t index = 0; is_whole || index <= extent.end; ++index) {
+            const std::optional<bool> is_used = read(index);
             if (!is_used) {
                 break;
             }
-            extent.slots = *is_used ? std::max(extent.slots, slot + 1) : extent.slots;
+            extent.end = *is_used ? std::max(extent.end, index + 1) : extent.end;
         }
         lock.lock();
         extents_[{device, table}] = extent;
@@ -44,7 +44,7 @@ private:
 
     struct Extent {
         TimePoint read_whole;
-        std::uint64_t slots = 0;
+        std::uint64_t end = 0;  // beyond the highest index that was ever used
     };
 
     std::mutex mutex_;

@@ -205,8 +205,8 @@ void Gathering::fetch_aliases() {
 void Gathering::fetch_owners() {
     std::set<ThreadId> threads;
     for (const DeviceSample& device : sample_->devices) {
-        ObjectTables::Kinds::each(
-            [&]<class Object>() { add_owners(threads, ObjectTables::of<Object>(device.objects)); });
+        DeviceObjects::Kinds::each(
+            [&]<class Object>() { add_owners(threads, DeviceObjects::of<Object>(device.objects)); });
         for (const PortSample& port :
              needs(Part::owners) ? std::span(device.ports) : std::span<const PortSample>()) {
             add_owners(threads, port.qp_counters);

@@ -19,7 +19,7 @@ struct Gids {
 // Whether a RoCE port has an IP address that a job could use. Nothing if it has no GID at all.
 std::optional<bool> has_address(HostAccess& host, const DeviceKey& device, PortNumber port);
 
-// The valid ones. Each slot is a query of the hardware.
+// The valid ones. Each index is a query of the hardware.
 struct PartitionKeys {
     using Answer = std::vector<std::uint16_t>;
     static constexpr const cache::Lane& lane = lanes::partitions;

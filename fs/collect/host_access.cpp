@@ -32,7 +32,7 @@ HostAccess::HostAccess(Environment& environment)
           note_progress();
       }) {}
 
-// Some errnos are how sysfs says "no value": an empty GID slot, a port without a cable, a device without
+// Some errnos are how sysfs says "no value": an unused GID index, a port without a cable, a device without
 // power management, a file that was not saved. They are answers, to be neither logged nor backed off from.
 Contents HostAccess::read(const FileTree::Reader& reader, const std::string& name, Content content) {
     ++environment.sysfs_reads;

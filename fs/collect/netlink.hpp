@@ -96,19 +96,19 @@ struct FrmrPools {
     Answer run(HostAccess& host) const { return netlink::query_frmr_pools(host.rdma, device.index); }
 };
 
-// The slots' names never change, so Reuse::long_term will do where their switches are not looked at.
+// Their names never change, so Reuse::long_term will do where their switches are not looked at.
 // It is in the counters' lane because the kernel takes the lock that a stuck counter query holds.
 template <Reuse HowLong>
-struct CounterSlots {
-    using Answer = std::vector<CounterSlot>;
+struct OfferedCounters {
+    using Answer = std::vector<OfferedCounter>;
     static constexpr const cache::Lane& lane = lanes::counters;
     static constexpr Reuse reuse = HowLong;
     DeviceKey device;
     PortNumber port{};
-    auto operator<=>(const CounterSlots&) const = default;
+    auto operator<=>(const OfferedCounters&) const = default;
     [[nodiscard]] std::string topic() const { return about_port(port, "counter names"); }
     Answer run(HostAccess& host) const {
-        return netlink::query_counter_slots(host.rdma, {device.index, port});
+        return netlink::query_offered_counters(host.rdma, {device.index, port});
     }
 };
 

@@ -29,7 +29,7 @@ std::vector<Object> only_the_tenants(HostAccess& host, std::vector<Object> objec
 template <class Object>
 struct Objects {
     using Answer = std::vector<Object>;
-    static constexpr const cache::Lane& lane = lanes::tables;
+    static constexpr const cache::Lane& lane = lanes::objects;
     DeviceKey device;
     std::vector<PortNumber> ports;
     bool object_ids = false;  // see Features
@@ -58,7 +58,7 @@ struct Objects {
 // Only a counter that groups by pid has an owner.
 struct QpCounters {
     using Answer = std::vector<QpCounter>;
-    static constexpr const cache::Lane& lane = lanes::tables;
+    static constexpr const cache::Lane& lane = lanes::objects;
     DeviceKey device;
     PortNumber port{};
     auto operator<=>(const QpCounters&) const = default;

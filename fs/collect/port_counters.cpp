@@ -45,7 +45,7 @@ std::optional<Counters> counters_if_any(HostAccess& host, const PortCounters& qu
         host.note_failure();
         // Netlink says EINVAL both for a port without counters and for a driver that failed.
         if (error.code() == EINVAL &&
-            (try_through_sysfs(host, query) || !netlink::query_counter_slots(host.rdma, port).empty())) {
+            (try_through_sysfs(host, query) || !netlink::query_offered_counters(host.rdma, port).empty())) {
             throw Error(EINVAL, "the driver failed to read them");
         }
         if (error.code() != EINVAL && error.code() != EMSGSIZE) {

@@ -23,7 +23,7 @@ namespace lanes {
 inline constexpr cache::Lane names;       // what the kernel holds in memory
 inline constexpr cache::Lane attributes;  // of ports, which drivers ask the hardware about
 inline constexpr cache::Lane counters;
-inline constexpr cache::Lane tables;
+inline constexpr cache::Lane objects;
 inline constexpr cache::Lane summaries;
 inline constexpr cache::Lane partitions;
 inline constexpr cache::Lane commands{.width = 1};  // optional counters are read, changed and written back

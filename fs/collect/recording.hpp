@@ -35,7 +35,7 @@ struct RecordedDirectory {
 
 struct RecordedFile {
     using Answer = Outcome<std::shared_ptr<const std::string>>;
-    static constexpr const cache::Lane& lane = lanes::tables;
+    static constexpr const cache::Lane& lane = lanes::objects;
     std::string path;
     auto operator<=>(const RecordedFile&) const = default;
     [[nodiscard]] std::string topic() const { return path; }

@@ -150,7 +150,7 @@ struct PortSample {
     [[nodiscard]] bool counts() const { return role && role != Role::representor && role != Role::smi; }
 };
 
-struct ObjectTables {
+struct DeviceObjects {
     Got<std::vector<CmId>> cm_ids;
     Got<std::vector<Qp>> qps;
     Got<std::vector<Cq>> cqs;
@@ -165,11 +165,11 @@ struct ObjectTables {
 
     template <class Object>
     static auto& of(auto& tables) {
-        constexpr std::tuple members{&ObjectTables::cm_ids,   &ObjectTables::qps,
-                                     &ObjectTables::cqs,      &ObjectTables::mrs,
-                                     &ObjectTables::pds,      &ObjectTables::srqs,
-                                     &ObjectTables::contexts, &ObjectTables::mr_statistics};
-        return tables.*std::get<Got<std::vector<Object>> ObjectTables::*>(members);
+        constexpr std::tuple members{&DeviceObjects::cm_ids,   &DeviceObjects::qps,
+                                     &DeviceObjects::cqs,      &DeviceObjects::mrs,
+                                     &DeviceObjects::pds,      &DeviceObjects::srqs,
+                                     &DeviceObjects::contexts, &DeviceObjects::mr_statistics};
+        return tables.*std::get<Got<std::vector<Object>> DeviceObjects::*>(members);
     }
 };
 
@@ -184,7 +184,7 @@ struct DeviceSample {
     Got<Counters> summary;
     Got<Counters> maxima;
     Got<std::vector<FrmrPool>> frmr_pools;
-    ObjectTables objects;
+    DeviceObjects objects;
     std::shared_ptr<const Error> failure;  // the first among all its parts
     bool has_stalled = false;              // on anyone's query
     bool waits_for_network_lock = false;   // and is otherwise sound

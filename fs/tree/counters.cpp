@@ -17,21 +17,22 @@ const std::optional<std::vector<SysfsEntry>>& sysfs_hw_counters(Request& request
     return ask::sysfs_directory(request, &device_at(request, location), in_hw_counters(location, ""));
 }
 
-std::span<const CounterSlot> slots(Request& request, const Location& location, Reuse reuse) {
+std::span<const OfferedCounter> offered(Request& request, const Location& location, Reuse reuse) {
     const Device& device = device_at(request, location);
     if (!ask::features(request).statistics) {
         return {};
     }
     return reuse == Reuse::long_term
-               ? request.ask(query::CounterSlots<Reuse::long_term>{device, location.port})
-               : request.ask(query::CounterSlots<Reuse::ttl>{device, location.port});
+               ? request.ask(query::OfferedCounters<Reuse::long_term>{device, location.port})
+               : request.ask(query::OfferedCounters<Reuse::ttl>{device, location.port});
 }
 
-std::vector<Member> members_among(std::span<const CounterSlot> slots, bool (*is_member)(const CounterSlot&)) {
+std::vector<Member> members_among(std::span<const OfferedCounter> offered,
+                                  bool (*is_member)(const OfferedCounter&)) {
     std::vector<Member> members;
-    for (const CounterSlot& slot : slots) {
-        if (is_member(slot)) {
-            members.push_back({slot.name});
+    for (const OfferedCounter& each : offered) {
+        if (is_member(each)) {
+            members.push_back({each.name});
         }
     }
     return members;
@@ -49,8 +50,8 @@ std::vector<Member> permanent_counters(Request& request, const Location& locatio
         }
         return members;
     }
-    if (const auto named_slots = slots(request, location, Reuse::long_term); !named_slots.empty()) {
-        return members_among(named_slots, [](const CounterSlot& slot) { return !slot.enabled; });
+    if (const auto all = offered(request, location, Reuse::long_term); !all.empty()) {
+        return members_among(all, [](const OfferedCounter& each) { return !each.enabled; });
     }
     const auto& counters = ask::netlink_counters(request, device_at(request, location), location.port);
     return counters ? list_of(*counters, [](const Counter& each) { return Member{each.name}; })
@@ -58,16 +59,16 @@ std::vector<Member> permanent_counters(Request& request, const Location& locatio
 }
 
 std::vector<Member> optional_counters(Request& request, const Location& location) {
-    return members_among(slots(request, location, Reuse::long_term),
-                         [](const CounterSlot& slot) { return slot.enabled.has_value(); });
+    return members_among(offered(request, location, Reuse::long_term),
+                         [](const OfferedCounter& each) { return each.enabled.has_value(); });
 }
 
 std::vector<Member> enabled_counters(Request& request, const Location& location) {
     if (optional_counters(request, location).empty()) {
         return {};
     }
-    return members_among(slots(request, location, Reuse::ttl),
-                         [](const CounterSlot& slot) { return slot.enabled == Switch::on; });
+    return members_among(offered(request, location, Reuse::ttl),
+                         [](const OfferedCounter& each) { return each.enabled == Switch::on; });
 }
 
 // One netlink answer serves all of a port's counters.
@@ -90,9 +91,9 @@ std::string hardware_counter_among_others(Request& request, const Location& loca
 }
 
 std::string optional_counter_state(Request& request, const Location& location) {
-    for (const CounterSlot& slot : slots(request, location, Reuse::ttl)) {
-        if (slot.name == location.name && slot.enabled) {
-            return text::number(*slot.enabled);
+    for (const OfferedCounter& each : offered(request, location, Reuse::ttl)) {
+        if (each.name == location.name && each.enabled) {
+            return text::number(*each.enabled);
         }
     }
     throw Error(ENOENT, "the port has no such optional counter");

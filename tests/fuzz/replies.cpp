@@ -174,7 +174,7 @@ constexpr auto queries = std::to_array<Query>({
     [](Session& session) { netlink::query_port(session, port); },
     [](Session& session) { netlink::query_system(session); },
     [](Session& session) { netlink::query_port_counters(session, port); },
-    [](Session& session) { netlink::query_counter_slots(session, port); },
+    [](Session& session) { netlink::query_offered_counters(session, port); },
     [](Session& session) { netlink::query_counter_mode(session, port); },
     [](Session& session) { netlink::query_maxima(session, port.device); },
     [](Session& session) { netlink::query_frmr_pools(session, port.device); },

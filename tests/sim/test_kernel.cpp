@@ -18,7 +18,7 @@ using netlink::Attributes;
 using netlink::Bytes;
 using netlink::Command;
 using netlink::Message;
-using netlink::TableKind;
+using netlink::ObjectKind;
 
 constexpr Attr attribute_from_the_future{300};
 
@@ -75,7 +75,7 @@ void copy_summary(Release release, Bytes entries, Message& reply) {
     });
 }
 
-void copy_row(Release release, const TableKind& kind, Bytes row, Message& reply) {
+void copy_row(Release release, const ObjectKind& kind, Bytes row, Message& reply) {
     netlink::for_each_attribute(row, [&](Attr type, Bytes payload) {
         if (type != kind.id || type == Attr::res_lqpn || release > Release::v4_18) {
             reply.put_bytes(type, payload);
@@ -86,8 +86,8 @@ void copy_row(Release release, const TableKind& kind, Bytes row, Message& reply)
     }
 }
 
-const TableKind* kind_dumped_in(Attr table, std::uint16_t message_type) {
-    for (const TableKind* kind : ResourceKinds::map([]<class Kind>() { return &Kind::kind; })) {
+const ObjectKind* kind_dumped_in(Attr table, std::uint16_t message_type) {
+    for (const ObjectKind* kind : ResourceKinds::map([]<class Kind>() { return &Kind::kind; })) {
         if (kind->table == table && netlink::message_type(kind->command) == message_type) {
             return kind;
         }
@@ -101,7 +101,7 @@ Message as_sent_by(Release release, const netlink::ReceivedMessage& original) {
         reply.put(attribute_from_the_future, std::uint8_t{1});
     }
     netlink::for_each_attribute(original.payload, [&](Attr type, Bytes payload) {
-        if (const TableKind* kind = kind_dumped_in(type, original.type)) {
+        if (const ObjectKind* kind = kind_dumped_in(type, original.type)) {
             reply.nest(type, [&] {
                 netlink::for_each_attribute(payload, [&](Attr entry, Bytes row) {
                     reply.nest(entry, [&] { copy_row(release, *kind, row, reply); });

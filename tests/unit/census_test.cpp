@@ -25,7 +25,7 @@ constexpr PortNumber port_2{2};
 struct Adapter {
     std::shared_ptr<sim::TestKernel> kernel = sim::test_kernel();
     sim::Device& device = kernel->devices.front();
-    netlink::TableScope scope{.ports = {port_1, port_2}};
+    netlink::ObjectScope scope{.ports = {port_1, port_2}};
     std::size_t requests = 0;
     std::size_t chunks_read = 0;
     std::size_t rows_built = 0;  // each would be a call of the driver
@@ -45,7 +45,7 @@ struct Adapter {
     }
 
     // Only a row's size matters to a census, so one unknown attribute stands for most of it.
-    void add(const netlink::TableKind& kind, std::uint32_t id, PortNumber port = port_1) {
+    void add(const netlink::ObjectKind& kind, std::uint32_t id, PortNumber port = port_1) {
         const auto fill = [this, &kind, port, filler = std::string(row_size, 'x')](Message& row,
                                                                                    std::uint32_t own) {
             ++rows_built;
@@ -60,7 +60,7 @@ struct Adapter {
         device.add(kind.table, {id, port, std::make_shared<const sim::Object::Fill>(fill)});
     }
 
-    Ids add_evenly(const netlink::TableKind& kind, std::uint32_t count, std::uint32_t stride) {
+    Ids add_evenly(const netlink::ObjectKind& kind, std::uint32_t count, std::uint32_t stride) {
         Ids ids;
         for (std::uint32_t n = 0; n < count; ++n) {
             add(kind, ids.emplace_back(2 + n * stride));
@@ -69,7 +69,7 @@ struct Adapter {
     }
 
     // Sorted, with any repeats left in.
-    Ids census(const netlink::TableKind& kind) {
+    Ids census(const netlink::ObjectKind& kind) {
         Ids ids;
         netlink::take_census(session, kind, scope, [&](const netlink::Attributes& row) {
             ids.push_back(row.required<std::uint32_t>(kind.id));
@@ -79,7 +79,7 @@ struct Adapter {
     }
 
     // What the rdma tool would show.
-    Ids one_dump(const netlink::TableKind& kind) {
+    Ids one_dump(const netlink::ObjectKind& kind) {
         Ids ids;
         auto dump = session.dump(Message(kind.command, scope.device));
         while (const auto payload = dump.next()) {
@@ -110,7 +110,7 @@ struct Population {
 // Half of the objects stay. The others, and new ones, come and go whenever the kernel lets them.
 class BusyAdapter : public Adapter {
 public:
-    BusyAdapter(const netlink::TableKind& kind, Population population, unsigned seed)
+    BusyAdapter(const netlink::ObjectKind& kind, Population population, unsigned seed)
         : kind_(kind), population_(population), random_(seed), highest_(random_.below(1000)) {
         for (std::uint32_t n = 0; n < population.count; ++n) {
             highest_ += 1 + random_.below(population.widest_step);
@@ -160,7 +160,7 @@ private:
         }
     }
 
-    const netlink::TableKind& kind_;
+    const netlink::ObjectKind& kind_;
     Population population_;
     Random random_;
     std::uint32_t highest_;
@@ -169,7 +169,7 @@ private:
     std::set<std::uint32_t> ever_;
 };
 
-void check_promise(const netlink::TableKind& kind, Population population, unsigned seeds) {
+void check_promise(const netlink::ObjectKind& kind, Population population, unsigned seeds) {
     const Ids none;  // a comparison prints the ids, which empty() would not
     for (unsigned seed = 0; seed < seeds; ++seed) {
         CAPTURE(population.count, population.widest_step, population.wildcard_period, seed);
@@ -260,7 +260,7 @@ TEST_CASE("a steady SRQ is seen exactly once, though its row may have any size",
 
 TEST_CASE("the last rows are not lost when deletions make a dump end early", "[census]") {
     // Rows of 1,024 bytes: 3 fill a page, and the first chunks hold 3, 3, 12, 12 and 31.
-    for (const netlink::TableKind* kind : {&CmId::kind, &Qp::kind}) {
+    for (const netlink::ObjectKind* kind : {&CmId::kind, &Qp::kind}) {
         for (const std::uint32_t count :
              {0U, 1U, 3U, 4U, 6U, 7U, 8U, 9U, 16U, 17U, 18U, 19U, 30U, 31U, 32U, 61U, 62U}) {
             for (const std::uint32_t stride : {1U, 4000000U}) {

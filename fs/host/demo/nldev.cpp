@@ -7,12 +7,12 @@ namespace rdmafs::sim {
 using netlink::Attr;
 using netlink::Command;
 using netlink::Message;
-using netlink::TableKind;
+using netlink::ObjectKind;
 
 namespace {
 
-const TableKind& kind_of(const Question& question) {
-    for (const TableKind* kind : ResourceKinds::map([]<class Kind>() { return &Kind::kind; })) {
+const ObjectKind& kind_of(const Question& question) {
+    for (const ObjectKind* kind : ResourceKinds::map([]<class Kind>() { return &Kind::kind; })) {
         if (kind->command == question.command &&
             (!kind->statistics_of || question.is_about(*kind->statistics_of))) {
             return *kind;
@@ -21,7 +21,7 @@ const TableKind& kind_of(const Question& question) {
     refuse(EINVAL);
 }
 
-void put_row(const TableKind& kind, const Object& object, Message& reply) {
+void put_row(const ObjectKind& kind, const Object& object, Message& reply) {
     if (kind.id != Attr::res_lqpn) {
         reply.put(kind.id, object.id);
     }
@@ -94,7 +94,7 @@ Message describe_pool(const Question& question, const FrmrPool& pool) {
     });
 }
 
-Device& device_with_fresh_rows(const Question& question, const TableKind& kind) {
+Device& device_with_fresh_rows(const Question& question, const ObjectKind& kind) {
     Device& device = question.device();
     if (kind.table == Attr::stat_counter) {
         device.objects[kind.table] = qp_counter_rows(question.kernel, device);
@@ -103,7 +103,7 @@ Device& device_with_fresh_rows(const Question& question, const TableKind& kind) 
 }
 
 Message describe_object(const Question& question) {
-    const TableKind& kind = kind_of(question);
+    const ObjectKind& kind = kind_of(question);
     const Device& device = device_with_fresh_rows(question, kind);
     const auto id = question.attributes.get<std::uint32_t>(kind.id);
     const auto port = question.attributes.get<PortNumber>(Attr::port_index);
@@ -185,7 +185,7 @@ std::optional<Message> next_chunk(const Question& question, std::size_t& positio
         return position < pools.size() ? std::optional(describe_pool(question, pools[position++]))
                                        : std::nullopt;
     }
-    const TableKind& kind = kind_of(question);
+    const ObjectKind& kind = kind_of(question);
     Device& device = device_with_fresh_rows(question, kind);
     const std::vector<Object>& rows = device.objects[kind.table];
     if (position >= rows.size()) {

@@ -31,7 +31,7 @@ bool has_qp_counters(const Question& question) {
                                [&](const auto& entry) { return entry.second.port == port_number(question); });
 }
 
-void put_slots(const Port& port, Message& reply) {
+void put_offered_counters(const Port& port, Message& reply) {
     reply.nest(Attr::stat_hwcounters, [&] {
         std::uint32_t index = 0;
         for (const Statistic& statistic : port.statistics) {
@@ -141,7 +141,7 @@ Message answer_statistics(const Question& question) {
     if (question.command == Command::stat_get) {
         put_counters(reply, read_all(question.kernel, port));
     } else if (question.command == Command::stat_get_status) {
-        put_slots(port, reply);
+        put_offered_counters(port, reply);
     } else if (question.command == Command::stat_del) {
         unbind(question);
     } else if (const auto optional_set = question.attributes.bytes(Attr::stat_hwcounters)) {

@@ -95,10 +95,10 @@ private:
                        : Unpacked{{'\0'}, nullptr, Kind::file, member.permissions};
         }
         limits::served.check(served_ += file.bytes.size());
-        Unpacked& slot = make(path_within("", member.path));
-        if (!slot.children && &slot != root_.get() &&
-            (!slot.is_directory() || file.kind != Kind::directory)) {
-            slot = std::move(file);
+        Unpacked& place = make(path_within("", member.path));
+        if (!place.children && &place != root_.get() &&
+            (!place.is_directory() || file.kind != Kind::directory)) {
+            place = std::move(file);
         }
     }
 

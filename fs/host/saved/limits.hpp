@@ -5,7 +5,7 @@
 
 #include "netlink/posix/error.hpp"
 
-// What is saved comes from strangers. An mlx5 function has about a thousand files, most of them GID slots.
+// What is saved comes from strangers. An mlx5 function has about a thousand files, most of them for GIDs.
 namespace rdmafs::limits {
 
 struct Limit {

@@ -1,4 +1,4 @@
-#include "netlink/table_reader.hpp"
+#include "netlink/object_reader.hpp"
 
 #include <algorithm>
 
@@ -16,12 +16,12 @@ bool is_management_qp(const Attributes& row) {
 
 }  // namespace
 
-TableReader::TableReader(Session& session, const TableKind& kind, const TableScope& scope)
+ObjectReader::ObjectReader(Session& session, const ObjectKind& kind, const ObjectScope& scope)
     : session_(session), kind_(kind), scope_(scope), ports_(scope.ports) {
     std::erase(ports_, PortNumber{0});  // a switch's port cannot be named in a query by id
 }
 
-Message TableReader::request() const {
+Message ObjectReader::request() const {
     Message message(kind_.command, scope_.device);
     if (kind_.statistics_of) {
         message.put(Attr::stat_res, std::uint32_t{raw(*kind_.statistics_of)});
@@ -29,7 +29,7 @@ Message TableReader::request() const {
     return message;
 }
 
-Session::Dump TableReader::dump(std::size_t chunk_size) {
+Session::Dump ObjectReader::dump(std::size_t chunk_size) {
     Message message = request();
     if (scope_.filter_by_port) {
         message.put(Attr::port_index, scope_.ports.front());
@@ -40,7 +40,7 @@ Session::Dump TableReader::dump(std::size_t chunk_size) {
     return session_.dump(std::move(message), chunk_size);
 }
 
-void TableReader::read_chunk(Bytes chunk, const Session::ReplyHandler& visit) {
+void ObjectReader::read_chunk(Bytes chunk, const Session::ReplyHandler& visit) {
     ++empty_chunks_;
     Attributes(chunk).each(kind_.table, kind_.entry, [&](const Attributes& row) {
         empty_chunks_ = 0;
@@ -54,7 +54,7 @@ void TableReader::read_chunk(Bytes chunk, const Session::ReplyHandler& visit) {
     }
 }
 
-TableReader::Id TableReader::id_of(const Attributes& row) const {
+ObjectReader::Id ObjectReader::id_of(const Attributes& row) const {
     const Id id = row.required<std::uint32_t>(kind_.id);
     if (kind_.id != Attr::res_lqpn) {
         return id;
@@ -66,7 +66,7 @@ TableReader::Id TableReader::id_of(const Attributes& row) const {
 
 // QP 0 and QP 1 exist on every port, so the kernel files them last, under the port's number. Before
 // Linux 5.11 it filed one port's under their own numbers, and so ahead of other QPs.
-void TableReader::learn_filing_from(Bytes first_chunk) {
+void ObjectReader::learn_filing_from(Bytes first_chunk) {
     if (kind_.id != Attr::res_lqpn) {
         return;
     }
@@ -77,7 +77,8 @@ void TableReader::learn_filing_from(Bytes first_chunk) {
     });
 }
 
-std::vector<TableReader::Id> TableReader::ask_by_id(std::vector<Id> ids, const Session::ReplyHandler& visit) {
+std::vector<ObjectReader::Id> ObjectReader::ask_by_id(std::vector<Id> ids,
+                                                      const Session::ReplyHandler& visit) {
     if (!kind_.asked_by_port) {
         return ask_on_port(ids, std::nullopt, visit);
     }
@@ -90,9 +91,9 @@ std::vector<TableReader::Id> TableReader::ask_by_id(std::vector<Id> ids, const S
     return ids;
 }
 
-std::vector<TableReader::Id> TableReader::ask_on_port(const std::vector<Id>& ids,
-                                                      std::optional<PortNumber> port,
-                                                      const Session::ReplyHandler& visit) {
+std::vector<ObjectReader::Id> ObjectReader::ask_on_port(const std::vector<Id>& ids,
+                                                        std::optional<PortNumber> port,
+                                                        const Session::ReplyHandler& visit) {
     std::vector<Message> requests = list_of(ids, [&](Id id) -> Message {
         return std::move(request().put(Attr::port_index, port).put(kind_.id, static_cast<std::uint32_t>(id)));
     });

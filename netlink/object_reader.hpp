@@ -10,7 +10,7 @@
 namespace rdmafs::netlink {
 
 // How the kernel serves one kind of object.
-struct TableKind {
+struct ObjectKind {
     std::string_view name;
     bool Features::*served_if;
     Command command;
@@ -24,7 +24,7 @@ struct TableKind {
     bool in_firmware = false;            // a row may cost a command, and ids are not handed out in order
 };
 
-struct TableScope {
+struct ObjectScope {
     DeviceIndex device{};
     std::vector<PortNumber> ports;
     bool filter_by_port = false;  // only the objects on ports.front()
@@ -32,11 +32,11 @@ struct TableScope {
 };
 
 // One device's table of one kind, read in the two ways that the kernel offers: by dump and by id.
-class TableReader {
+class ObjectReader {
 public:
     using Id = IdGaps::Id;
 
-    TableReader(Session& session, const TableKind& kind, const TableScope& scope);
+    ObjectReader(Session& session, const ObjectKind& kind, const ObjectScope& scope);
 
     Session::Dump dump(std::size_t chunk_size = full_chunk);
     // Throws EMSGSIZE when the chunks have stopped having rows.
@@ -60,8 +60,8 @@ private:
                                 const Session::ReplyHandler& visit);
 
     Session& session_;
-    const TableKind& kind_;
-    const TableScope& scope_;
+    const ObjectKind& kind_;
+    const ObjectScope& scope_;
     std::vector<PortNumber> ports_;  // the likeliest first
     bool management_qps_last_ = true;
     std::size_t largest_row_ = 0;
