@@ -152,6 +152,7 @@ void Cache::drop(const std::shared_ptr<Fetch>& fetch) {
 
 void Cache::land(const std::shared_ptr<Fetch>& fetch) {
     CachedQuery& query = fetch->query;
+    paced_since_ = setup_.now();
     update_silence(*fetch);
     if (!fetch->result.answer) {
         charge(*fetch, fetch->silent_since);

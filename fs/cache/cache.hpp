@@ -37,9 +37,9 @@ public:
     // Drops what has expired. Returns when there will be more to drop that is worth waking for.
     Due sweep();
 
-    // For those who have thousands of queries to start. One such task runs in each attend(), as the workers
+    // For those who have thousands of queries to start. A few such tasks run in each attend(), as the workers
     // run short of work, so the loop stays free for other calls, and few fetches take up memory at once.
-    void put_off(std::function<void()> task) { put_off_.push(std::move(task)); }
+    void put_off(std::function<void()> task);
 
     // Outdates the answers and the failures that concern a subject, and those under way.
     void invalidate(Subject subject);
@@ -104,6 +104,7 @@ private:
     std::uint64_t serials_ = 0;
     Due next_check_;
     TimePoint last_attended_;
+    TimePoint paced_since_;                 // the last landing, or when the first task was put off
     std::atomic<TimePoint> last_start_;     // of any fetch, on a worker
     std::atomic<std::size_t> backlog_ = 0;  // the fetches that wait for a worker
     Counts counts_;

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 
 // So that the loop serves other calls between the results of a large request.
 constexpr std::size_t results_in_a_turn = 64;
+constexpr std::size_t put_off_in_a_turn = 4;
 
 }  // namespace
 
@@ -22,14 +23,19 @@ Duration Cache::tick() const {
     return std::clamp<Duration>(setup_.timeout / 8, 5ms, 1s);
 }
 
-// Workers that take no fetch for a moment may all be stuck, so nothing waits for them any longer.
+void Cache::put_off(std::function<void()> task) {
+    paced_since_ = put_off_.empty() ? setup_.now() : paced_since_;
+    put_off_.push(std::move(task));
+}
+
+// If no fetch ends for a moment, the workers may all be stuck, so nothing waits for them any longer.
 Due Cache::next_put_off() const {
     constexpr std::size_t enough_work = 32;
     constexpr Duration moment = 10ms;
     if (put_off_.empty()) {
         return std::nullopt;
     }
-    return backlog_ < enough_work ? setup_.now() : last_start_.load() + moment;
+    return backlog_ < enough_work ? setup_.now() : paced_since_ + moment;
 }
 
 Due Cache::next_wakeup() const {
@@ -49,7 +55,10 @@ void Cache::attend() {
     for (std::size_t told = 0; told < results_in_a_turn && !ready_.empty(); ++told) {
         ready_.pop()();
     }
-    if (const Due due = next_put_off(); due && *due <= setup_.now()) {
+    for (std::size_t begun = 0; begun < put_off_in_a_turn; ++begun) {
+        if (const Due due = next_put_off(); !due || *due > setup_.now()) {
+            break;
+        }
         put_off_.front()();
         put_off_.pop();
     }

@@ -45,40 +45,41 @@ void Gathering::fetch_device(DeviceSample& device) {
     }
     fetch_objects(device);
     if (needs(by_port_role | Part::identity | Part::numa | Part::path | Part::gids)) {
-        fetch_identity(device, [this, &device] { find_role(device); });
+        fetch_identity(device);
     }
 }
 
-void Gathering::fetch_identity(DeviceSample& device, Then then) {
+void Gathering::fetch_identity(DeviceSample& device) {
     const Device& listed = device.device;
     fetch(device.identity, &device, query::DeviceIdentity{listed, listed.ports, !listed.firmware},
-          std::move(then));
+          [this, &device] { find_role(device); });
 }
 
 void Gathering::fetch_objects(DeviceSample& device) {
     const Device& listed = device.device;
     const Features& kernel = sample_->features.or_empty();
-    // The verdict asks again for a table that has failed, so that it can tell.
+    // The verdict asks again for a kind of object that has failed, so that it can tell.
     const auto learned = engine_.learned.find(listed.index);
-    Need tables{sample_->need.parts |
-                (needs(Part::soundness) && learned != engine_.learned.end() ? learned->second.failing_kinds
-                                                                            : Part::none)};
+    Need kinds{sample_->need.parts |
+               (needs(Part::soundness) && learned != engine_.learned.end() ? learned->second.failing_kinds
+                                                                           : Part::none)};
     if (needs(Part::summary) && engine_.settings.cgroup) {
         model::CountedKinds::each(
-            [&]<class Object>() { tables.parts = tables.parts | objects_of_kind<Object>(); });
+            [&]<class Object>() { kinds.parts = kinds.parts | objects_of_kind<Object>(); });
     } else if (needs(Part::summary) && kernel.qps) {
         fetch(device.summary, &device, query::ResourceSummary{listed});
     }
-    DeviceObjects::Kinds::each([&]<class Object>() {
-        if (!tables.has(objects_of_kind<Object>()) || !(kernel.*Object::kind.served_if)) {
+    ObjectLists::Kinds::each([&]<class Object>() {
+        if (!kinds.has(objects_of_kind<Object>()) || !(kernel.*Object::kind.served_if)) {
             return;
         }
-        auto& table = DeviceObjects::of<Object>(device.objects);
+        auto& objects = ObjectLists::of<Object>(device.objects);
         const query::Objects<Object> query{listed, listed.ports.value_or(std::vector<PortNumber>()),
                                            kernel.object_ids};
-        fetch(table, &device, query, [this, &table, index = listed.index] {
+        fetch(objects, &device, query, [this, &objects, index = listed.index] {
             Part& failing = engine_.learned[index].failing_kinds;
-            failing = with(failing, objects_of_kind<Object>(), table.error && is_devices_fault(*table.error));
+            failing =
+                with(failing, objects_of_kind<Object>(), objects.error && is_devices_fault(*objects.error));
         });
     });
     if (needs(Part::maxima)) {

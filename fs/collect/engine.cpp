@@ -107,9 +107,8 @@ void Engine::attend(bool fd_is_readable) {
     environment.ports.sweep(environment.now());
     environment.port_counters.sweep(environment.now());
     environment.counter_names.sweep(environment.now());
-    // A thread keeps memory in reserve until it ends, so one more sweep follows the last.
-    if (next_sweep_ || (workers.threads() > 0 && !cache.is_busy())) {
-        next_sweep_ = std::max(next_sweep_, Due(environment.now() + sweep_interval));
+    if (next_sweep_) {
+        next_sweep_ = std::max(*next_sweep_, environment.now() + sweep_interval);
     }
     if (after_sweep) {
         after_sweep();

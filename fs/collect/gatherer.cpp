@@ -22,11 +22,6 @@ void add_owners(std::set<ThreadId>& threads, const Got<std::vector<Object>>& obj
     }
 }
 
-bool is_used(const DeviceSample& device) {
-    const auto binds_counters = [](const PortSample& port) { return port.qp_counters.was_asked(); };
-    return !device.objects.mrs.or_empty().empty() || std::ranges::any_of(device.ports, binds_counters);
-}
-
 }  // namespace
 
 void gather(Request& request, const Need& need, Gathering::Done done) {
@@ -108,13 +103,20 @@ void Gathering::fetch_features(std::size_t seen_on) {
             return;
         }
         sample_->unlisted = error ? error : sample_->unlisted;
-        for (DeviceSample& device : sample_->devices) {
-            ++awaited_;
-            engine_.cache.put_off([self = shared_from_this(), &device] {
-                self->fetch_device(device);
-                self->release();
-            });
-        }
+        fetch_devices_from(0);
+    });
+}
+
+// One at a time, so that samples take turns, and those that begin together share their answers.
+void Gathering::fetch_devices_from(std::size_t first) {
+    if (first == sample_->devices.size()) {
+        return;
+    }
+    ++awaited_;
+    engine_.cache.put_off([self = shared_from_this(), first] {
+        self->fetch_device(self->sample_->devices[first]);
+        self->fetch_devices_from(first + 1);
+        self->release();
     });
 }
 
@@ -142,7 +144,7 @@ void Gathering::fetch_what_follows() {
         if (needs(Part::soundness)) {
             diagnose(device);
         }
-        if (needs(Part::identity_if_used) && is_used(device)) {
+        if (needs(Part::identity_if_used) && !device.objects.mrs.or_empty().empty()) {
             fetch_identity(device);
         }
         const bool needs_parent = needs(Part::parents) && device.role == Role::software &&
@@ -205,8 +207,8 @@ void Gathering::fetch_aliases() {
 void Gathering::fetch_owners() {
     std::set<ThreadId> threads;
     for (const DeviceSample& device : sample_->devices) {
-        DeviceObjects::Kinds::each(
-            [&]<class Object>() { add_owners(threads, DeviceObjects::of<Object>(device.objects)); });
+        ObjectLists::Kinds::each(
+            [&]<class Object>() { add_owners(threads, ObjectLists::of<Object>(device.objects)); });
         for (const PortSample& port :
              needs(Part::owners) ? std::span(device.ports) : std::span<const PortSample>()) {
             add_owners(threads, port.qp_counters);

@@ -47,6 +47,7 @@ private:
     // gatherer.cpp: the host
     void take_devices(const std::vector<Device>& devices);
     void fetch_features(std::size_t seen_on);
+    void fetch_devices_from(std::size_t first);
     void with_interfaces(Then then);
     void fetch_owners();
     void fetch_charges();
@@ -56,7 +57,7 @@ private:
 
     // device_parts.cpp
     void fetch_device(DeviceSample& device);
-    void fetch_identity(DeviceSample& device, Then then = {});
+    void fetch_identity(DeviceSample& device);
     void fetch_objects(DeviceSample& device);
     void find_role(DeviceSample& device);
     void find_uplinks(DeviceSample& device);

@@ -118,7 +118,7 @@ std::optional<std::string> count_falls(Telling& telling, FallCounter& counter, c
 // one, and elsewhere a new MTU excuses a single fall.
 std::optional<std::string> note_carrier(Telling& telling, PortPast& port_past, const PortSample& port,
                                         const Carrier& carrier) {
-    static const drivers::KnownCounter& frames =
+    static const drivers::KnownCounter& crc_errors =
         drivers::counter(drivers::generic_driver(), CounterSource::driver, "rx_crc_errors");
     CarrierPast& past = port_past.carriers[carrier.name];
     const TimePoint taken = port.link.taken;
@@ -131,7 +131,7 @@ std::optional<std::string> note_carrier(Telling& telling, PortPast& port_past, c
                                   asked->second.taken, is_settling);
     }
     if (carrier.crc_errors) {
-        add_value(telling, past.crc_errors, frames, *carrier.crc_errors, taken);
+        add_value(telling, past.crc_errors, crc_errors, *carrier.crc_errors, taken);
     }
     if (taken < past.carrier_downs.taken) {
         return by_hardware;

@@ -6,7 +6,7 @@ Counters object_counts(const DeviceSample& device) {
     Counters counts = device.summary.or_empty();
     bool is_whole = true;
     CountedKinds::each([&]<class Object>() {
-        const auto& table = DeviceObjects::of<Object>(device.objects);
+        const auto& table = ObjectLists::of<Object>(device.objects);
         is_whole &= !table.error;
         if (table && !device.summary.was_asked()) {
             counts.push_back({std::string(Object::kind.name), table->size()});

@@ -19,7 +19,7 @@ Inventory<Object> inventory(const Sample& sample) {
         } else if constexpr (std::is_same_v<Object, FrmrPool>) {
             parts.push_back(&device.frmr_pools);
         } else {
-            parts.push_back(&DeviceObjects::of<Object>(device.objects));
+            parts.push_back(&ObjectLists::of<Object>(device.objects));
         }
         // A device is left out whole, so that what is shown of it is complete.
         const auto failed =

@@ -27,7 +27,7 @@ void count_object(ObjectCounts& counts, const Mr& mr) {
     add_to(counts.mr_bytes, mr.length < beyond_any_memory ? mr.length : 0);
 }
 
-ObjectCounts nothing_yet(const DeviceObjects& on) {
+ObjectCounts nothing_yet(const ObjectLists& on) {
     const auto zero_if = [](const auto& kind) {
         return kind ? std::optional<std::uint64_t>(0) : std::nullopt;
     };
@@ -60,7 +60,7 @@ private:
 // The kernel gives a QP that the connection manager made to that module, and not to whoever asked for it.
 class TrueOwners {
 public:
-    explicit TrueOwners(const DeviceObjects& on) {
+    explicit TrueOwners(const ObjectLists& on) {
         for (const CmId& id : on.cm_ids.or_empty()) {
             if (id.qpn && !id.owner.kernel_module.empty()) {
                 by_qp_[*id.qpn] = &id.owner;
@@ -86,7 +86,7 @@ std::vector<Usage> processes(const Sample& sample) {
     std::map<std::tuple<std::string_view, ProcessId, DeviceIndex>, Usage> usages;
     bool any_read = sample.devices.empty();
     for (const DeviceSample& device : sample.devices) {
-        const DeviceObjects& on = device.objects;
+        const ObjectLists& on = device.objects;
         if (!on.qps && !on.cqs && !on.mrs && !on.cm_ids) {
             continue;
         }
@@ -95,7 +95,7 @@ std::vector<Usage> processes(const Sample& sample) {
         const ObjectCounts none = nothing_yet(on);
         const UnlistedQps unlisted(device);
         KindList<Qp, Cq, Mr, CmId, Context>::each([&]<class Object>() {
-            for (const Object& object : DeviceObjects::of<Object>(on).or_empty()) {
+            for (const Object& object : ObjectLists::of<Object>(on).or_empty()) {
                 const Owner& owner = owners.of(object);
                 const Process* process = text::process_of(owner, all);
                 const auto [usage, is_new] = usages.try_emplace(

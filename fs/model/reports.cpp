@@ -14,7 +14,7 @@ namespace {
 using text::Format;
 
 constexpr Part for_links = Part::state | Part::rate | Part::names | Part::representors;
-constexpr Part for_jobs = for_usage | objects_of_kind<QpCounter>() | Part::charges;
+constexpr Part for_jobs = for_usage | Part::identity | objects_of_kind<QpCounter>() | Part::charges;
 constexpr Part for_metrics = for_links | for_verdict | all_counters | Part::modes | Part::summary;
 
 template <class Rows, class Write>
@@ -133,7 +133,8 @@ std::span<const Report> node_tables() {
         report("counters", all_counters, counters, text::counters_table),
         report("traffic", Part::traffic | Part::idle_counters, traffic, text::traffic_table),
         report("errors", Part::errors | Part::idle_counters, errors, text::errors_table),
-        report("processes", for_usage, processes, text::process_table, &Features::qps),
+        report("processes", for_usage | Part::identity_if_used, processes, text::process_table,
+               &Features::qps),
         report("jobs", for_jobs, jobs, text::job_table, &Features::qps),
         report(
             "peers", objects_of_kind<CmId>() | Part::owners_jobs, Objects<CmId>::in,

@@ -34,8 +34,7 @@ TrafficRates rates_over(std::span<const TrafficPoint> points);
 std::vector<Traffic> traffic(const Sample& sample, const Past& past);
 
 inline constexpr Part for_usage = objects_of_kind<Context>() | objects_of_kind<Cq>() | objects_of_kind<Mr>() |
-                                  objects_of_kind<CmId>() | objects_of_kind<Qp>() | Part::owners_memory |
-                                  Part::identity_if_used;
+                                  objects_of_kind<CmId>() | objects_of_kind<Qp>() | Part::owners_memory;
 
 // Processes come first, then owners that have gone, then the kernel.
 std::vector<Usage> processes(const Sample& sample);

@@ -101,7 +101,7 @@ RDMAFS_FIELDS(LinkState, attributes, gigabits_per_second, width, speed, guid, in
               has_address);
 RDMAFS_FIELDS(PortSample, number, role, link, counters, link_downs, gids, partition_keys, mode, qp_counters,
               cables);
-RDMAFS_FIELDS(DeviceObjects, cm_ids, qps, cqs, mrs, pds, srqs, contexts, mr_statistics);
+RDMAFS_FIELDS(ObjectLists, cm_ids, qps, cqs, mrs, pds, srqs, contexts, mr_statistics);
 RDMAFS_FIELDS(DeviceSample, device, identity, role, has_planes, placement, ports, counters, summary, maxima,
               frmr_pools, objects, failure, has_stalled, waits_for_network_lock, is_gone, function, sensors,
               reporters);

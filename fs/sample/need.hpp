@@ -51,14 +51,14 @@ enum class Part : std::uint64_t {
     physical = std::uint64_t{1} << 48U,
     physical_afresh = std::uint64_t{1} << 49U,  // but now only for the TTL
 
-    identity_if_used = std::uint64_t{1} << 50U,  // only of the devices with memory regions or QP counters
+    identity_if_used = std::uint64_t{1} << 50U,  // only of the devices that have memory regions
 };
 
 constexpr Part operator|(Part left, Part right) {
     return Part{raw(left) | raw(right)};
 }
 
-// The table of one kind of the kernel's objects.
+// All the kernel's objects of one kind.
 template <class Object>
 constexpr Part objects_of_kind() {
     const auto is_it = ResourceKinds::map([]<class Each>() { return std::is_same_v<Each, Object>; });

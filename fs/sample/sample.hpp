@@ -150,7 +150,7 @@ struct PortSample {
     [[nodiscard]] bool counts() const { return role && role != Role::representor && role != Role::smi; }
 };
 
-struct DeviceObjects {
+struct ObjectLists {
     Got<std::vector<CmId>> cm_ids;
     Got<std::vector<Qp>> qps;
     Got<std::vector<Cq>> cqs;
@@ -165,11 +165,10 @@ struct DeviceObjects {
 
     template <class Object>
     static auto& of(auto& tables) {
-        constexpr std::tuple members{&DeviceObjects::cm_ids,   &DeviceObjects::qps,
-                                     &DeviceObjects::cqs,      &DeviceObjects::mrs,
-                                     &DeviceObjects::pds,      &DeviceObjects::srqs,
-                                     &DeviceObjects::contexts, &DeviceObjects::mr_statistics};
-        return tables.*std::get<Got<std::vector<Object>> DeviceObjects::*>(members);
+        constexpr std::tuple members{&ObjectLists::cm_ids,   &ObjectLists::qps,          &ObjectLists::cqs,
+                                     &ObjectLists::mrs,      &ObjectLists::pds,          &ObjectLists::srqs,
+                                     &ObjectLists::contexts, &ObjectLists::mr_statistics};
+        return tables.*std::get<Got<std::vector<Object>> ObjectLists::*>(members);
     }
 };
 
@@ -184,7 +183,7 @@ struct DeviceSample {
     Got<Counters> summary;
     Got<Counters> maxima;
     Got<std::vector<FrmrPool>> frmr_pools;
-    DeviceObjects objects;
+    ObjectLists objects;
     std::shared_ptr<const Error> failure;  // the first among all its parts
     bool has_stalled = false;              // on anyone's query
     bool waits_for_network_lock = false;   // and is otherwise sound

@@ -1,5 +1,6 @@
 #include "formatters/redaction.hpp"
 #include "fs/collect/gatherer.hpp"
+#include "tests/sim/scenarios.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/samples.hpp"
 
@@ -131,11 +132,35 @@ std::shared_ptr<const Sample> gathered(Rig& rig, Part parts) {
     return sample;
 }
 
-TEST_CASE("the tables of owners ask what a device is only where that can matter", "[reports]") {
+TEST_CASE("processes asks what a device is only if it has memory regions", "[reports]") {
     Rig rig;
-    const auto sample = gathered(rig, model::report_at(GENERATE("processes", "jobs")).parts);
+    const auto sample = gathered(rig, model::report_at("processes").parts);
     const auto was_asked = [](const DeviceSample& device) { return device.identity.was_asked(); };
     CHECK(list_of(sample->devices, was_asked) == std::vector{true, true, false});
+}
+
+// The past tells cards apart by their roles and places.
+TEST_CASE("a report that is remembered identifies every device", "[reports]") {
+    Rig rig;
+    for (const model::Report& report : model::node_tables()) {
+        const auto sample = gathered(rig, report.parts);
+        CAPTURE(report.path);
+        CHECK((!report.uses_past || std::ranges::count(sample->devices, Role::pf, &DeviceSample::role) == 3));
+    }
+}
+
+TEST_CASE("samples that begin together take turns, device by device", "[reports]") {
+    const auto kernel = sim::demo_kernel();
+    scenario::add_devices(*kernel, 100);
+    Rig rig(demo_host(kernel), {.ttl = 1h});
+    gathered(rig, Part::identity);
+    std::vector<std::optional<DeviceIndex>> finished;
+    for (const auto only : {std::optional<DeviceIndex>(), std::optional(DeviceIndex{0})}) {
+        gather(*Request::create(rig.engine.cache, rig.engine), {Part::identity, only},
+               [&](const auto& sample) { finished.push_back(sample->need.device); });
+    }
+    rig.run_until_idle();
+    CHECK(finished == std::vector<std::optional<DeviceIndex>>{DeviceIndex{0}, std::nullopt});
 }
 
 TEST_CASE("a report reads no part that its need leaves out", "[reports]") {
