@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 // So that the loop serves other calls between the results of a large request.
 constexpr std::size_t results_in_a_turn = 64;
-constexpr std::size_t put_off_in_a_turn = 4;
+constexpr std::size_t put_off_in_a_turn = 2;
 
 }  // namespace
 

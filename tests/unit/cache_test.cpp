@@ -92,7 +92,7 @@ TEST_CASE_METHOD(World, "what is put off keeps pace with the workers, unless the
             [&, each] { request->fetch(Number<>{Subject{each}}, [&](const cache::Result&) { ++results; }); });
     }
     cache.attend();
-    CHECK(loads.size() == 4);
+    CHECK(loads.size() == 2);
     pass(100ms);
     CHECK(runs.size() == (is_stuck ? 2 : 202));
     CHECK(loads.size() == (is_stuck ? subjects : runs.size() + 32));
