@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "mount-helpers/rdmafs-top/terminal.hpp"
-
 namespace rdmafs::top {
 namespace {
 
@@ -28,38 +26,33 @@ void turn_to(Page page, Focus& focus) {
 
 }  // namespace
 
-bool obey(int key, Browser& browser, Focus& focus, Size size) {
-    constexpr int escape = 27;
+bool obey(Key key, Browser& browser, Focus& focus, Size size) {
     constexpr std::ptrdiff_t all = INT32_MAX;
     const auto half_a_screen = static_cast<std::ptrdiff_t>(size.lines / 2);
     switch (key) {
-        case 'q':
-        case 'Q': return false;
-        case KEY_LEFT: browser.take(Step::back); break;
-        case KEY_RIGHT: browser.take(Step::forward); break;
-        case KEY_SLEFT:
-        case '<': browser.take(Step::far_back); break;
-        case KEY_SRIGHT:
-        case '>': browser.take(Step::far_forward); break;
-        case 'e': browser.take(Step::previous_event); break;
-        case 'n': browser.take(Step::present); break;
-        case KEY_UP: move_by(-1, browser, focus); break;
-        case KEY_DOWN: move_by(1, browser, focus); break;
-        case KEY_PPAGE: move_by(-half_a_screen, browser, focus); break;
-        case KEY_NPAGE: move_by(half_a_screen, browser, focus); break;
-        case KEY_HOME: move_by(-all, browser, focus); break;
-        case KEY_END: move_by(all, browser, focus); break;
-        case '?': turn_to(focus.page == Page::help ? Page::node : Page::help, focus); break;
-        case escape: turn_to(Page::node, focus); break;
-        case KEY_ENTER:
-        case '\n':
+        case Key::quit: return false;
+        case Key::left: browser.take(Step::back); break;
+        case Key::right: browser.take(Step::forward); break;
+        case Key::far_left: browser.take(Step::far_back); break;
+        case Key::far_right: browser.take(Step::far_forward); break;
+        case Key::event: browser.take(Step::previous_event); break;
+        case Key::now: browser.take(Step::present); break;
+        case Key::up: move_by(-1, browser, focus); break;
+        case Key::down: move_by(1, browser, focus); break;
+        case Key::page_up: move_by(-half_a_screen, browser, focus); break;
+        case Key::page_down: move_by(half_a_screen, browser, focus); break;
+        case Key::home: move_by(-all, browser, focus); break;
+        case Key::end: move_by(all, browser, focus); break;
+        case Key::help: turn_to(focus.page == Page::help ? Page::node : Page::help, focus); break;
+        case Key::escape: turn_to(Page::node, focus); break;
+        case Key::enter:
             move_by(0, browser, focus);
             turn_to(focus.page == Page::node && !focus.port.empty() ? Page::port : Page::node, focus);
             if (focus.page == Page::port) {
                 browser.ask_for_cables();
             }
             break;
-        default: break;
+        case Key::none: break;
     }
     return true;
 }

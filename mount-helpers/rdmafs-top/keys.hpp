@@ -3,6 +3,7 @@
 #include <array>
 
 #include "mount-helpers/rdmafs-top/screen.hpp"
+#include "mount-helpers/rdmafs-top/terminal.hpp"
 
 namespace rdmafs::top {
 
@@ -18,6 +19,6 @@ inline constexpr auto described_keys = std::to_array<std::pair<std::string_view,
 });
 
 // False for the key that quits.
-bool obey(int key, Browser& browser, Focus& focus, Size size);
+bool obey(Key key, Browser& browser, Focus& focus, Size size);
 
 }  // namespace rdmafs::top

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "mount-helpers/rdmafs-top/keys.hpp"
-#include "mount-helpers/rdmafs-top/terminal.hpp"
 #include "mount-helpers/sources/flags.hpp"
 #include "netlink/posix/error.hpp"
 

@@ -1,5 +1,7 @@
 #include "mount-helpers/rdmafs-top/terminal.hpp"
 
+#define NCURSES_NOMACROS  // they have names such as move and erase
+#include <curses.h>
 #include <langinfo.h>
 #include <unistd.h>
 
@@ -73,11 +75,13 @@ Terminal::Terminal() {
     const char* no_colour = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): nothing sets any
     has_colours_ = (no_colour == nullptr || *no_colour == '\0') && has_colors() && start_color() == OK &&
                    use_default_colors() == OK;
-    if (has_colours_) {
-        init_pair(static_cast<short>(Style::good), COLOR_GREEN, -1);
-        init_pair(static_cast<short>(Style::warning), COLOR_YELLOW, -1);
-        init_pair(static_cast<short>(Style::critical), COLOR_RED, -1);
-        init_pair(static_cast<short>(Style::bars), COLOR_CYAN, -1);
+    for (const auto& [style, colour] : std::to_array<std::pair<Style, short>>({{Style::good, COLOR_GREEN},
+                                                                               {Style::warning, COLOR_YELLOW},
+                                                                               {Style::critical, COLOR_RED},
+                                                                               {Style::bars, COLOR_CYAN}})) {
+        if (has_colours_) {
+            init_pair(static_cast<short>(style), colour, -1);
+        }
     }
 }
 
@@ -108,17 +112,38 @@ void Terminal::draw(const Lines& lines) const {
     refresh();
 }
 
-int Terminal::next_key() const {
+Key Terminal::next_key() const {
+    constexpr int escape = 27;
     constexpr int form_feed = 12;
     const int key = getch();
     // A terminal that has hung up is none any more.
     if (ending_signal != 0 || (key == ERR && isatty(STDIN_FILENO) == 0)) {
-        return 'q';
+        return Key::quit;
     }
-    if (key == form_feed) {
-        clearok(curscr, true);
+    switch (key) {
+        case KEY_LEFT: return Key::left;
+        case KEY_RIGHT: return Key::right;
+        case KEY_SLEFT:
+        case '<': return Key::far_left;
+        case KEY_SRIGHT:
+        case '>': return Key::far_right;
+        case 'e': return Key::event;
+        case 'n': return Key::now;
+        case KEY_UP: return Key::up;
+        case KEY_DOWN: return Key::down;
+        case KEY_PPAGE: return Key::page_up;
+        case KEY_NPAGE: return Key::page_down;
+        case KEY_HOME: return Key::home;
+        case KEY_END: return Key::end;
+        case KEY_ENTER:
+        case '\n': return Key::enter;
+        case escape: return Key::escape;
+        case '?': return Key::help;
+        case 'q':
+        case 'Q': return Key::quit;
+        case form_feed: clearok(curscr, true); return Key::none;
+        default: return Key::none;
     }
-    return key;
 }
 
 std::string plain_text(const Lines& lines) {

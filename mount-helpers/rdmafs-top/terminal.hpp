@@ -1,11 +1,28 @@
 #pragma once
 
-#define NCURSES_NOMACROS  // they have names such as move and erase
-#include <curses.h>
-
 #include "mount-helpers/rdmafs-top/screen.hpp"
 
 namespace rdmafs::top {
+
+enum class Key : std::uint8_t {
+    none,
+    left,
+    right,
+    far_left,
+    far_right,
+    event,
+    now,
+    up,
+    down,
+    page_up,
+    page_down,
+    home,
+    end,
+    enter,
+    escape,
+    help,
+    quit
+};
 
 // The whole terminal, until it is destroyed. A signal that would end the program reads as the key that quits.
 class Terminal {
@@ -22,8 +39,8 @@ public:
 
     [[nodiscard]] Size size() const;
     void draw(const Lines& lines) const;
-    // As getch() gives it. It waits for a moment at most.
-    [[nodiscard]] int next_key() const;
+    // It waits for a moment at most.
+    [[nodiscard]] Key next_key() const;
 
 private:
     bool has_colours_ = false;
