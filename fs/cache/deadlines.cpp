@@ -67,14 +67,14 @@ void Cache::attend() {
 // We were stopped or starved, and so were the workers.
 void Cache::forgive(Duration delay) {
     const TimePoint now = setup_.now();
-    const auto put_off = [&](TimePoint& time) { time = std::max(time, std::min(time + delay, now)); };
+    const auto excuse = [&](TimePoint& time) { time = std::max(time, std::min(time + delay, now)); };
     for (auto& [key, queue] : lanes_.queues) {
         for (const Lanes::Fetches* fetches : {&queue.running, &queue.waiting}) {
             for (const auto& fetch : *fetches) {
                 update_silence(*fetch);
-                put_off(fetch->silent_since);
+                excuse(fetch->silent_since);
                 for (Wait& wait : fetch->waits) {
-                    put_off(wait.since);
+                    excuse(wait.since);
                 }
             }
         }
