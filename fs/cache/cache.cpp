@@ -130,11 +130,11 @@ void Cache::dispatch_beside(const Fetch& fetch) {
         if (!next_check_) {
             next_check_ = last_attended_ = setup_.now();
         }
-        ++backlog_;
+        backlog_ += next->load == Load::bulk ? 1 : 0;
         // Its lane keeps the fetch alive until it lands, so the worker needs no share in it.
         setup_.submit(
             [this, &running = *next]() -> std::function<void()> {
-                --backlog_;
+                backlog_ -= running.load == Load::bulk ? 1 : 0;
                 running.progress.note();
                 last_start_ = running.progress.latest();
                 running.result = run(std::exchange(running.work, nullptr), running.progress);

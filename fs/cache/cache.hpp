@@ -106,7 +106,7 @@ private:
     TimePoint last_attended_;
     TimePoint paced_since_;                 // the last landing, or when the first task was put off
     std::atomic<TimePoint> last_start_;     // of any fetch, on a worker
-    std::atomic<std::size_t> backlog_ = 0;  // the fetches that wait for a worker
+    std::atomic<std::size_t> backlog_ = 0;  // the bulk fetches that wait for a worker
     Counts counts_;
 };
 

@@ -28,6 +28,7 @@ void Cache::put_off(std::function<void()> task) {
     put_off_.push(std::move(task));
 }
 
+// Single files do not count, or their readers could keep a sample from ever beginning.
 // If no fetch ends for a moment, the workers may all be stuck, so nothing waits for them any longer.
 Due Cache::next_put_off() const {
     constexpr std::size_t enough_work = 32;

@@ -100,6 +100,19 @@ TEST_CASE_METHOD(World, "what is put off keeps pace with the workers, unless the
     CHECK(results == subjects);
 }
 
+TEST_CASE_METHOD(World, "what is put off does not wait for single files", "[cache]") {
+    plan_for = [](Subject) { return Plan{1ms}; };
+    most_threads = 2;
+    for (std::size_t each = 0; each < 100; ++each) {
+        begin_asking(Number<>{Subject{each}});
+    }
+    bool has_run = false;
+    cache.put_off([&] { has_run = true; });
+    cache.attend();
+    CHECK(has_run);
+    pass(1s);
+}
+
 TEST_CASE("neither load waits for all of the other", "[cache]") {
     cache::FairQueue<char> queue;
     for (const char item : std::string_view("ABCDxy")) {
