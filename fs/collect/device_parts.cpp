@@ -76,10 +76,13 @@ void Gathering::fetch_objects(DeviceSample& device) {
         auto& objects = ObjectLists::of<Object>(device.objects);
         const query::Objects<Object> query{listed, listed.ports.value_or(std::vector<PortNumber>()),
                                            kernel.object_ids};
-        fetch(objects, &device, query, [this, &objects, index = listed.index] {
-            Part& failing = engine_.learned[index].failing_kinds;
+        fetch(objects, &device, query, [this, &objects, &device] {
+            Part& failing = engine_.learned[device.device.index].failing_kinds;
             failing =
                 with(failing, objects_of_kind<Object>(), objects.error && is_devices_fault(*objects.error));
+            if (std::is_same_v<Object, Mr> && needs(Part::identity_if_used) && !objects.or_empty().empty()) {
+                fetch_identity(device);
+            }
         });
     });
     if (needs(Part::maxima)) {

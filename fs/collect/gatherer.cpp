@@ -144,9 +144,6 @@ void Gathering::fetch_what_follows() {
         if (needs(Part::soundness)) {
             diagnose(device);
         }
-        if (needs(Part::identity_if_used) && !device.objects.mrs.or_empty().empty()) {
-            fetch_identity(device);
-        }
         const bool needs_parent = needs(Part::parents) && device.role == Role::software &&
                                   !device.identity.or_empty().lower_interface;
         for (PortSample& port : device.ports) {

@@ -1,5 +1,6 @@
 #include "formatters/redaction.hpp"
 #include "fs/collect/gatherer.hpp"
+#include "tests/sim/interposer.hpp"
 #include "tests/sim/scenarios.hpp"
 #include "tests/unit/rig.hpp"
 #include "tests/unit/samples.hpp"
@@ -137,6 +138,33 @@ TEST_CASE("processes asks what a device is only if it has memory regions", "[rep
     const auto sample = gathered(rig, model::report_at("processes").parts);
     const auto was_asked = [](const DeviceSample& device) { return device.identity.was_asked(); };
     CHECK(list_of(sample->devices, was_asked) == std::vector{true, true, false});
+}
+
+// Once a device has used up its timeout, it is asked nothing more.
+TEST_CASE("processes asks what a device is while its other objects are still awaited", "[reports]") {
+    std::atomic<bool> is_stalled = false;
+    Host host = demo_host();
+    host.rdma = scenario::interpose(host.rdma, {.admit = [&](netlink::Command command, const auto&, bool) {
+                                        if (command == netlink::Command::res_cq_get) {
+                                            is_stalled.wait(true);
+                                        }
+                                        return 0;
+                                    }});
+    Settings settings{.ttl = 1h};
+    settings.include = {"mlx5_0"};
+    Rig rig(host, settings);
+    gathered(rig, objects_of_kind<Qp>());
+    const std::uint64_t reads = rig.environment.sysfs_reads;
+
+    is_stalled = true;
+    std::shared_ptr<const Sample> sample;
+    gather(*Request::create(rig.engine.cache, rig.engine), {model::report_at("processes").parts},
+           [&](const auto& taken) { sample = taken; });
+    CHECK_NOTHROW(rig.run_until([&] { return rig.environment.sysfs_reads > reads; }));
+    is_stalled = false;
+    is_stalled.notify_all();
+    rig.run_until_idle();
+    CHECK(sample->devices.at(0).identity.or_empty().driver == "mlx5");
 }
 
 // The past tells cards apart by their roles and places.
