@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <list>
+#include <variant>
 
 #include "fs/cache/request.hpp"
 #include "tests/unit/support.hpp"
