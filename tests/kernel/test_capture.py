@@ -13,16 +13,22 @@ OUT = Path("/run/out")
 COUNTER = "ports/1/counters/port_rcv_data"
 
 
+def make_it_ask_again(tree, device):
+    """A write drops the device's answers. Linux 5.10 refuses to turn off a mode that is not on."""
+    for mode in ("auto", "none"):
+        tree.write(f"devices/{device}/ports/1/counter_mode", mode)
+
+
 def test_a_host_with_connections_a_flap_and_a_stalled_adapter(mount, keep, scratch):
     keep(rig.rping_connection("192.0.2.1", 7174))
     # With this TTL the mount goes on showing what it showed to rdmafs-save.
     tree = mount("-o", "watch=off,ttl=10m,timeout=2s")
     assert tree.value("status") == "ok"
     with rig.switched("unplug", 0):
-        tree.write("devices/lab_0/ports/1/counter_mode", "none")  # which makes it ask again
+        make_it_ask_again(tree, "lab_0")
         assert tree.value("status") == "critical"
     for device in ("lab_0", "lab_1"):
-        tree.write(f"devices/{device}/ports/1/counter_mode", "none")
+        make_it_ask_again(tree, device)
 
     capture = scratch / "capture.tar.gz"
     with rig.stalled(1):

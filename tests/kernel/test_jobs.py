@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kernel import oracle, rig
+from kernel import linux, oracle, rig
 from support import captures
 from support.files import outcome, read_text, write
 from support.processes import attempt, program, run, status
@@ -114,7 +114,8 @@ def test_the_peak_and_the_refusals_are_the_cgroups(tree, cgroups, keep):
 
 def test_nvme_has_its_own_qps(tree, keep):
     keep(rig.kernel_connection())
-    assert {row["comm"] for row in oracle.resources("qp")} == {"ib_core", "rdma_cm"}
+    creators = {"rdma_cm"} if linux.since("6.1") else {"nvme_rdma", "nvmet_rdma"}
+    assert {row["comm"] for row in oracle.resources("qp")} == {"ib_core", *creators}
     qps = {row["job"]: row["qps"] for row in tree.json("jobs") if row["qps"]}
     assert qps == {"[ib_core]": 1, "[nvme_rdma]": 1, "[nvmet_rdma]": 1}
     assert [(row["PEER"], row["JOB"]) for row in tree.table("peers")] == [

@@ -20,6 +20,7 @@ MTU = 1024
 def gigabits(figure):
     """Older kernels count only Soft-RoCE's packets, nearly all of which are full here."""
     assert figure.endswith("p") != linux.since("7.3")
+    figure = figure.removeprefix("<")  # A second with a packet or two shows as <0.001.
     if not figure.endswith("p"):
         return float(figure)
     return float(figure.removesuffix("p").replace("k", "e3")) * MTU * 8 / 1e9
