@@ -15,6 +15,9 @@ from support.waiting import wait_for
 
 PORT = f"{rig.SOFT_ROCE}/1"
 MTU = 1024
+MESSAGE_BYTES = 65536
+RUN_SECONDS = 16
+MARGIN_SECONDS = 2  # perftest counts nothing in the first and the last of its seconds
 
 
 def gigabits(figure):
@@ -24,6 +27,13 @@ def gigabits(figure):
     if not figure.endswith("p"):
         return float(figure)
     return float(figure.removesuffix("p").replace("k", "e3")) * MTU * 8 / 1e9
+
+
+def gigabits_of_perftest(report):
+    """From its count of messages. Its own rate is 0 if a busy host disturbs its timing of the processor."""
+    rows = (line.split() for line in report.splitlines())
+    [messages] = (int(row[1]) for row in rows if row[:1] == [str(MESSAGE_BYTES)])
+    return messages * MESSAGE_BYTES * 8 / 1e9 / (RUN_SECONDS - 2 * MARGIN_SECONDS)
 
 
 @pytest.fixture
@@ -40,7 +50,8 @@ def test_the_rates_of_top_are_those_of_perftest(mount, terminal, keep, figure, t
     tree = mount("-o", f"history={tmp_path},watch=2s")
     terminal.start(*NOBODY_RUNS, program("rdmafs-top"), tree.root)
     terminal.wait_for(PORT)
-    perftest = f"ib_write_bw -d {rig.SOFT_ROCE} -R -F -m {MTU} -s 65536 -t 4 -D 16 -f 2".split()
+    perftest = f"ib_write_bw -d {rig.SOFT_ROCE} -R -F -m {MTU} -s {MESSAGE_BYTES} -t 4".split()
+    perftest += [f"--duration={RUN_SECONDS}", f"--margin={MARGIN_SECONDS}"]
     keep(rig.started(*perftest))
     wait_for(lambda: ":18515" in run("rdma", "res", "show", "cm_id"), "the server to listen", patience=45)
     client = keep(rig.started(*perftest, "192.0.2.1", stdout=subprocess.PIPE, text=True))
@@ -51,8 +62,7 @@ def test_the_rates_of_top_are_those_of_perftest(mount, terminal, keep, figure, t
             screens[screen.splitlines()[0]] = screen
         time.sleep(0.5)
     report = client.stdout.read()
-    mebibytes = next(float(line.split()[3]) for line in report.splitlines() if line.startswith(" 65536 "))
-    theirs = mebibytes * 2**20 * 8 / 1e9
+    theirs = gigabits_of_perftest(report)
     # Connecting and parting send a few packets, and the first and the last second are only partly busy.
     sent = {screen: gigabits(port_row(screen, PORT)["TX_GBPS"]) for screen in screens.values()}
     busy = [screen for screen, rate in sent.items() if rate > statistics.median(sent.values()) / 4][1:-1]
