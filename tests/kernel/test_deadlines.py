@@ -9,7 +9,8 @@ from kernel import oracle, rig
 from support.waiting import PATIENCE, wait_for
 
 HEALTHY = "lab_2/ports/1/hw_counters/out_of_buffer"
-TIMEOUT = 2
+# Seconds. A pause of the guest is not held against an adapter, so one must not make LATE look timely.
+TIMEOUT, LATE = 5, 8
 
 
 def seconds_to_read(tree, name):
@@ -25,7 +26,7 @@ def seconds_to_read(tree, name):
 )
 def test_an_adapter_that_does_not_answer_in_time_costs_a_read_one_timeout(mount, keep, figure, switches):
     keep(rig.with_verbs(1))
-    keep(rig.switched("slow_us", 2_500_000))
+    keep(rig.switched("slow_us", LATE * 1_000_000))
     # A mount for each, so that none learns of the stall from another.
     tables = ["metrics/rdma.prom", "links", "counters", "traffic"]
     trees = [mount("-o", f"watch=off,timeout={TIMEOUT}s") for _ in tables]
