@@ -71,14 +71,18 @@ private:
         checked(epoll_ctl(poller_, EPOLL_CTL_ADD, fd, &event), "watching a descriptor");
     }
 
-    // Before any reader is served; but a stuck adapter holds the mount up only for a moment. Returns false to
+    // Before any reader is served; but a stuck adapter holds the mount up only for a moment. The wait is
+    // counted in steps, so that being stopped or starved for any time uses up only one. Returns false to
     // stop.
     bool take_first_look() {
-        first_look_until_ = engine_.environment.now() + watcher_.longest_look();
-        watcher_.look([this] { first_look_until_.reset(); });
-        while (first_look_until_ > engine_.environment.now()) {
-            if (!turn()) {
-                return false;
+        constexpr std::chrono::milliseconds step{100};
+        watcher_.look([this] { has_looked_ = true; });
+        for (auto steps = watcher_.longest_look() / step; steps > 0 && !has_looked_; --steps) {
+            first_look_until_ = engine_.environment.now() + step;
+            while (!has_looked_ && first_look_until_ > engine_.environment.now()) {
+                if (!turn()) {
+                    return false;
+                }
             }
         }
         first_look_until_.reset();
@@ -209,6 +213,7 @@ private:
     fuse_buf request_{};
     unsigned calls_in_a_row_ = 0;
     TimePoint row_began_;
+    bool has_looked_ = false;
     Due first_look_until_;
     Due make_way_until_;
 };
