@@ -11,6 +11,7 @@ add_library(rdmafs-programs STATIC
   common/serving_process.cpp
   common/succession.cpp
   common/watchdog.cpp
+  rdmafs-save/copier.cpp
   rdmafs-save/unmounted_tree.cpp
   rdmafs/daemon.cpp
   rdmafs/mount_point.cpp
@@ -27,7 +28,6 @@ target_link_libraries(rdmafs-run PRIVATE rdmafs-programs fmt::fmt)
 
 add_executable(rdmafs-save
   rdmafs-save/contents.cpp
-  rdmafs-save/copier.cpp
   rdmafs-save/destination.cpp
   rdmafs-save/main.cpp
   rdmafs-save/packing.cpp

@@ -15,13 +15,14 @@ Caller caller_of(fuse_req_t call) {
 }
 
 // ENOSYS would switch the operation off for good, and the kernel rejects its own internal errnos.
+// EINTR from a driver or a capture would make a reader try again for ever.
 void reply_error(fuse_req_t call, int code) {
     constexpr int first_internal_errno = 512;
     constexpr int internal_not_supported = 524;
     if (code == ENOSYS || code == internal_not_supported) {
         code = EOPNOTSUPP;
     }
-    fuse_reply_err(call, code <= 0 || code >= first_internal_errno ? EIO : code);
+    fuse_reply_err(call, code <= 0 || code == EINTR || code >= first_internal_errno ? EIO : code);
 }
 
 Calls::~Calls() {
@@ -57,7 +58,7 @@ void Calls::answer_interrupts() {
         Waiting& waiting = entry->second;
         if (waiting.interrupted && waiting.interruptible_from <= engine_.environment.now()) {
             waiting.request->cancel();
-            reply_error(entry->first, EINTR);
+            fuse_reply_err(entry->first, EINTR);
             entry = waiting_.erase(entry);
             continue;
         }

@@ -8,12 +8,31 @@
 #include <array>
 #include <climits>
 #include <memory>
+#include <span>
 
 #include "netlink/lists.hpp"
 #include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {
+
+// Stopping a process is enough to end its wait for a FUSE mount with EINTR, which says nothing of the file.
+// The tries are counted, because a driver or an old capture may have no other answer.
+template <class SystemCall>
+auto uninterrupted(const SystemCall& call) {
+    constexpr int most_tries = 10;
+    for (int tries = 1;; ++tries) {
+        errno = 0;  // which is also how readdir() tells its end from a failure
+        if (const auto result = call(); errno != EINTR || tries == most_tries) {
+            return result;
+        }
+    }
+}
+
+std::size_t read_some(const UniqueFd& file, std::span<char> into, const std::string& path) {
+    return static_cast<std::size_t>(
+        checked(uninterrupted([&] { return ::read(file.get(), into.data(), into.size()); }), path));
+}
 
 // Nothing for what has gone meanwhile, and for pipes, sockets and devices.
 std::optional<FileInfo> describe(int directory, const dirent& entry) {
@@ -23,7 +42,7 @@ std::optional<FileInfo> describe(int directory, const dirent& entry) {
         return std::nullopt;
     }
     // Whoever goes on to read it will learn the errno.
-    if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+    if (uninterrupted([&] { return fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW); }) != 0) {
         status.st_mode =
             errno == ENOENT ? 0 : DTTOIF(mode_t{entry.d_type}) | (entry.d_type == DT_DIR ? 0555U : 0444U);
     }
@@ -43,32 +62,34 @@ std::optional<FileInfo> describe(int directory, const dirent& entry) {
 
 std::optional<std::string> read_link(int directory, const std::string& path) {
     std::array<char, PATH_MAX> text{};
-    const ssize_t length = readlinkat(directory, path.c_str(), text.data(), text.size());
+    const ssize_t length =
+        uninterrupted([&] { return readlinkat(directory, path.c_str(), text.data(), text.size()); });
     return length < 0 ? std::nullopt
                       : std::optional(std::string(text.data(), static_cast<std::size_t>(length)));
 }
 
 UniqueFd open_at(int directory, const std::string& path, int flags) {
+    const char* name = path.empty() ? "." : path.c_str();
     return UniqueFd(
-        openat(directory, path.empty() ? "." : path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+        uninterrupted([&] { return openat(directory, name, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); }));
 }
 
 std::optional<std::vector<FileInfo>> list_directory(UniqueFd fd, const std::string& path) {
     if (!fd && (errno == ENOENT || errno == ENOTDIR)) {
         return std::nullopt;
     }
-    const std::unique_ptr<DIR, int (*)(DIR*)> directory(fd ? fdopendir(fd.get()) : nullptr, closedir);
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(
+        fd ? uninterrupted([&] { return fdopendir(fd.get()); }) : nullptr, closedir);
     if (!directory) {
         throw Error::system(errno, path);
     }
     const int directory_fd = fd.release();
     std::vector<FileInfo> files;
-    errno = 0;
-    while (const dirent* entry = readdir(directory.get())) {  // NOLINT(concurrency-mt-unsafe): our own stream
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): our own stream
+    while (const dirent* entry = uninterrupted([&] { return readdir(directory.get()); })) {
         if (auto file = describe(directory_fd, *entry)) {
             files.push_back(std::move(*file));
         }
-        errno = 0;
     }
     if (errno != 0) {
         throw Error::system(errno, path);
@@ -82,8 +103,8 @@ std::string read_to_end(const UniqueFd& file, const std::string& path, std::size
     constexpr std::size_t largest_piece = std::size_t{1} << 20U;
     std::string bytes;
     std::vector<char> buffer(first_piece);
-    while (const ssize_t length = checked(::read(file.get(), buffer.data(), buffer.size()), path)) {
-        bytes.append(buffer.data(), static_cast<std::size_t>(length));
+    while (const std::size_t length = read_some(file, buffer, path)) {
+        bytes.append(buffer.data(), length);
         if (bytes.size() > most) {
             throw Error::system(EFBIG, path);
         }
@@ -119,8 +140,7 @@ FileTree::Reader DirectoryTree::reader_in(const std::string& directory) const {
         }
         const UniqueFd file = checked(open_at(opened->get(), name, O_RDONLY), name);
         std::array<char, 256> start;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
-        const auto size =
-            static_cast<std::size_t>(checked(::read(file.get(), start.data(), start.size()), name));
+        const std::size_t size = read_some(file, start, name);
         return std::string(start.data(), size) + (size < start.size() ? "" : read_to_end(file, name));
     };
 }

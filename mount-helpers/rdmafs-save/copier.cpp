@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "netlink/posix/error.hpp"
 
@@ -21,8 +22,12 @@ public:
         std::for_each(start.rbegin(), start.rend(),
                       [&](const auto& file) { add(file.first, file.second.info); });
         hire(first_threads);
+        TimePoint last_woken = std::chrono::steady_clock::now();
         while (!finished_.wait_for(lock, tick, [this] { return is_done(); })) {
             const TimePoint now = std::chrono::steady_clock::now();
+            if (const Duration away = now - std::exchange(last_woken, now); away > 2 * tick) {
+                forgive(away - tick, now);
+            }
             give_up_on_stalls(now);
             const auto slow = static_cast<std::size_t>(std::ranges::count_if(
                 begun_, [&](const auto& task) { return now - task.second.since >= tick; }));
@@ -69,6 +74,13 @@ private:
             if (threads_ == 0) {
                 throw;
             }
+        }
+    }
+
+    // We were stopped or starved, and so were the threads.
+    void forgive(Duration delay, TimePoint now) {
+        for (auto& [number, task] : begun_) {
+            task.since = std::min(task.since + delay, now);
         }
     }
 

@@ -8,6 +8,7 @@ add_executable(unit-tests
   census_test.cpp
   comparison_test.cpp
   controls_test.cpp
+  copier_test.cpp
   counters_test.cpp
   decoding_test.cpp
   drivers_test.cpp
