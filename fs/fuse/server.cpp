@@ -71,22 +71,20 @@ private:
         checked(epoll_ctl(poller_, EPOLL_CTL_ADD, fd, &event), "watching a descriptor");
     }
 
-    // Before any reader is served; but a stuck adapter holds the mount up only for a moment. The wait is
-    // counted in steps, so that being stopped or starved for any time uses up only one. Returns false to
+    // Before any reader is served; but a stuck adapter holds the mount up only for a moment. Returns false to
     // stop.
     bool take_first_look() {
-        constexpr std::chrono::milliseconds step{100};
+        bool goes_on = true;
         watcher_.look([this] { has_looked_ = true; });
-        for (auto steps = watcher_.longest_look() / step; steps > 0 && !has_looked_; --steps) {
+        wait_in_steps(watcher_.longest_look(), [&](Duration step) {
             first_look_until_ = engine_.environment.now() + step;
-            while (!has_looked_ && first_look_until_ > engine_.environment.now()) {
-                if (!turn()) {
-                    return false;
-                }
+            while (goes_on && !has_looked_ && first_look_until_ > engine_.environment.now()) {
+                goes_on = turn();
             }
-        }
+            return has_looked_ || !goes_on;
+        });
         first_look_until_.reset();
-        return true;
+        return goes_on;
     }
 
     // Takes no more requests, which stay in the kernel's queue for the next server. Returns false to go on.

@@ -16,19 +16,6 @@
 namespace rdmafs {
 namespace {
 
-// Stopping a process is enough to end its wait for a FUSE mount with EINTR, which says nothing of the file.
-// The tries are counted, because a driver or an old capture may have no other answer.
-template <class SystemCall>
-auto uninterrupted(const SystemCall& call) {
-    constexpr int most_tries = 10;
-    for (int tries = 1;; ++tries) {
-        errno = 0;  // which is also how readdir() tells its end from a failure
-        if (const auto result = call(); errno != EINTR || tries == most_tries) {
-            return result;
-        }
-    }
-}
-
 std::size_t read_some(const UniqueFd& file, std::span<char> into, const std::string& path) {
     return static_cast<std::size_t>(
         checked(uninterrupted([&] { return ::read(file.get(), into.data(), into.size()); }), path));

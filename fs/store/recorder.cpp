@@ -109,6 +109,7 @@ void Recorder::record(const Sample& sample, const Sample& running, const Past& p
         return;
     }
     last_began_ = sample.began;
+    awaits_past_ = false;
     if (shots_.size() >= most_waiting) {
         shots_.pop_front();
     }
@@ -120,16 +121,22 @@ void Recorder::record(const Sample& sample, const Sample& running, const Past& p
     }
 }
 
+void Recorder::await(std::unique_lock<std::mutex>& lock, Duration patience,
+                     const std::function<bool()>& has_come) {
+    wait_in_steps(patience, [&](Duration step) { return drained_.wait_for(lock, step, has_come); });
+}
+
 void Recorder::await_past() {
     std::unique_lock lock(mutex_);
-    drained_.wait_for(lock, longest_wait_for_past, [this] { return has_resumed_; });
+    await(lock, longest_wait_for_past, [this] { return !awaits_past_; });
+    awaits_past_ = false;
 }
 
 void Recorder::finish() {
     std::unique_lock lock(mutex_);
     if (!std::exchange(is_finishing_, true)) {
         wake();
-        drained_.wait_for(lock, 3s, [this] { return !draining_since_; });
+        await(lock, 3s, [this] { return !draining_since_; });
     }
 }
 
@@ -155,7 +162,7 @@ void Recorder::drain() {
             next_attempt_ = TimePoint::max();
         }
         lock.lock();
-        has_resumed_ = true;
+        awaits_past_ = false;
         wakes_served_ = wakes;
         drained_.notify_all();
     }
@@ -200,7 +207,8 @@ void Recorder::write(const std::deque<Shot>& shots, bool is_last) {
 
 // A mount that only reads the store starts from its past, too.
 void Recorder::resume() {
-    if (history_.has_resumed() || std::chrono::steady_clock::now() - started_ > latest_resumption) {
+    const bool is_too_late = !awaits_past_ && std::chrono::steady_clock::now() - started_ > latest_resumption;
+    if (history_.has_resumed() || is_too_late) {
         return;
     }
     Database database(path(), Database::Access::read);
@@ -288,7 +296,7 @@ bool Recorder::begin_writing() {
     }
     {
         const std::lock_guard lock(mutex_);
-        has_resumed_ = true;
+        awaits_past_ = false;
         drained_.notify_all();
     }
     if (failure) {
@@ -362,7 +370,7 @@ void Recorder::report(const std::optional<std::string>& trouble, const std::stri
 void Recorder::read(const std::function<void(const Records&)>& reader) {
     // So that the sample which has just been taken is there.
     std::unique_lock lock(mutex_);
-    drained_.wait_for(lock, 1s, [this, wakes = wakes_] { return wakes_served_ >= wakes; });
+    await(lock, 1s, [this, wakes = wakes_] { return wakes_served_ >= wakes; });
     lock.unlock();
     const auto task = std::make_shared<std::packaged_task<void()>>([&] {
         Database database(path(), Database::Access::read);

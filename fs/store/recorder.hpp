@@ -46,6 +46,7 @@ private:
     void recover_from(const Error& error);
     void report(const std::optional<std::string>& trouble, const std::string& cause);
     const std::string& path();
+    void await(std::unique_lock<std::mutex>& lock, Duration patience, const std::function<bool()>& has_come);
 
     const Settings& settings_;
     History& history_;
@@ -54,6 +55,7 @@ private:
     Machine machine_;
     std::string path_;
     std::atomic<TimePoint> shows_damage_until_;
+    std::atomic<bool> awaits_past_ = true;  // until the mount goes on, with or without it
 
     std::mutex mutex_;  // guards this group
     std::condition_variable drained_;
@@ -64,7 +66,6 @@ private:
     Due draining_since_;
     std::uint64_t wakes_ = 0;
     std::uint64_t wakes_served_ = 0;
-    bool has_resumed_ = false;
     bool is_finishing_ = false;
 
     // Only drain() touches these, and there is one of that at a time.

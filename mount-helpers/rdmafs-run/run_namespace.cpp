@@ -103,7 +103,8 @@ private:
 
 UniqueFd open_existing_tree(const std::string& mount_point) {
     UniqueFd tree(open(mount_point.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    if (!tree || faccessat(tree.get(), tree::run_class_directory, F_OK, 0) != 0) {
+    if (!tree ||
+        uninterrupted([&] { return faccessat(tree.get(), tree::run_class_directory, F_OK, 0); }) != 0) {
         throw Error(ENOENT,
                     fmt::format("{0} is not a working rdmafs mount; run `rdmafs {0}`, or leave out --from",
                                 mount_point));

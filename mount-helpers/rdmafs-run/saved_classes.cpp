@@ -6,6 +6,7 @@
 #include "fs/host/host.hpp"
 #include "fs/host/pci_tree.hpp"
 #include "fs/tree/paths.hpp"
+#include "netlink/posix/error.hpp"
 
 namespace rdmafs {
 namespace {
@@ -13,12 +14,13 @@ namespace {
 // Empty for a link that dangles.
 std::string real_path(const std::string& path) {
     std::error_code ignored;
-    return std::filesystem::canonical(path, ignored);
+    return uninterrupted([&] { return std::filesystem::canonical(path, ignored); });
 }
 
 void link_all_in(const std::string& directory, std::map<std::string, std::string>& links) {
     std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(directory, ignored)) {
+    for (const auto& entry :
+         uninterrupted([&] { return std::filesystem::directory_iterator(directory, ignored); })) {
         if (const std::string target = real_path(entry.path()); !target.empty()) {
             links.emplace(entry.path().filename(), target);
         }

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <climits>
@@ -19,6 +20,16 @@ using Due = std::optional<TimePoint>;
 
 inline Due sooner(Due one, Due other) {
     return one && (!other || *one < *other) ? one : other;
+}
+
+// Calls wait(step), which says whether what it waits for has come, until it has or the patience is used up.
+// Being stopped or starved for any time then uses up only one step.
+template <class Wait>
+void wait_in_steps(Duration patience, const Wait& wait) {
+    constexpr Duration step = std::chrono::milliseconds(100);
+    while (patience > Duration() && !wait(std::min(patience, step))) {
+        patience -= step;
+    }
 }
 
 // For poll(), where -1 is for ever.

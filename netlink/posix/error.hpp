@@ -51,6 +51,19 @@ bool tolerating(std::initializer_list<int> codes, const Action& action) try {
     return false;
 }
 
+// Stopping a process is enough to end its wait for a FUSE mount with EINTR, which says nothing of the file.
+// The tries are counted, because a driver or an old capture may have no other answer.
+template <class SystemCall>
+auto uninterrupted(const SystemCall& call) {
+    constexpr int most_tries = 10;
+    for (int tries = 1;; ++tries) {
+        errno = 0;  // which is also how readdir() tells its end from a failure
+        if (auto result = call(); errno != EINTR || tries == most_tries) {
+            return result;
+        }
+    }
+}
+
 // Returns the result of a system call, or throws its errno.
 template <class Result>
 Result checked(Result result, std::string_view doing) {

@@ -17,7 +17,7 @@ PORT = f"{rig.SOFT_ROCE}/1"
 MTU = 1024
 MESSAGE_BYTES = 65536
 RUN_SECONDS = 16
-MARGIN_SECONDS = 2  # perftest counts nothing in the first and the last of its seconds
+MARGIN_SECONDS = 2  # at each end of the run, in which perftest counts nothing
 
 
 def gigabits(figure):

@@ -1,16 +1,18 @@
 """A mount judges its node once before it serves any reader."""
 
+import fcntl
 import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from mounted import leftovers
+from mounted import leftovers, reported_nodes
+from mounted.recording import DOWN_AND_UP
 from support.files import outcome
 from support.processes import status
 from support.waiting import wait_for
 
-PAUSE_SECONDS = 2
+PAUSE_SECONDS = 2.5
 
 
 def has_workers(pid):
@@ -38,3 +40,18 @@ def test_our_own_pause_does_not_use_up_the_second_that_readers_wait_for_the_look
     waited = time.monotonic() - start - PAUSE_SECONDS
     stall.unlink()
     assert waited > 0.5
+
+
+def test_our_own_pause_does_not_use_up_the_wait_for_the_stored_past(machine, node):
+    """The store is read a moment late if another mount has its lock."""
+    rails = reported_nodes.infiniband_rails(node, 2)
+    with machine.mounted() as first:
+        rails[0].set_port(DOWN_AND_UP[0])
+        assert first.value("status") == "critical"
+        first.write("accept", "link_down")
+    with open(f"{machine.database()}.lock") as lock, ThreadPoolExecutor(1) as pool:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        pause = pool.submit(pause_the_server)
+        accepted = machine.mount().read("accept")
+        pause.result()
+    assert "link_down" in accepted

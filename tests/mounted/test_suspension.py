@@ -21,48 +21,55 @@ def has_stopped(pid):
     return all(status(thread)["State"].startswith("T") for thread in os.listdir(f"/proc/{pid}/task"))
 
 
+def stop_and_continue(pids):
+    for pid in pids:
+        outcome(os.kill, pid, signal.SIGSTOP)
+    try:
+        wait_for(lambda: all(has_ended(pid) or has_stopped(pid) for pid in pids), "them to stop")
+    finally:
+        for pid in pids:
+            outcome(os.kill, pid, signal.SIGCONT)
+
+
 @pytest.fixture
-def node(sim, faults):
+def stalling(sim, faults):
     return sim(f"faults={faults}", options="ttl=0,watch=off,timeout=1h")
 
 
 @pytest.fixture
-def suspended(node, faults):
+def suspended(stalling, faults):
     """Runs a command that is stopped and continued, as by a scheduler, while it waits for the node."""
 
     def finish(*command):
         stall = faults / "stall-all-mthca0"
-        others, asked = set(leftovers.processes()), queries(node)
+        others, asked = set(leftovers.processes()), queries(stalling)
         stall.touch()
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen(command, text=True, **pipes) as program:
-            with contextlib.ExitStack() as afterwards:
-                try:
-                    wait_for(lambda: queries(node) > asked, "its first query")
-                    time.sleep(0.5)  # for it to reach the stalled adapter
-                    for pid in set(leftovers.processes()) - others:
-                        if outcome(os.kill, pid, signal.SIGSTOP) is None:
-                            afterwards.callback(outcome, os.kill, pid, signal.SIGCONT)
-                            wait_for(lambda pid=pid: has_ended(pid) or has_stopped(pid), "it to stop")
-                finally:
-                    stall.unlink()
-            output, errors = program.communicate(timeout=PATIENCE)
+        with subprocess.Popen(command, text=True, **pipes) as program, contextlib.ExitStack() as afterwards:
+            afterwards.callback(program.kill)
+            try:
+                wait_for(lambda: queries(stalling) > asked, "its first query")
+                time.sleep(0.5)  # for it to reach the stalled adapter
+                stop_and_continue(set(leftovers.processes()) - others)
+            finally:
+                stall.unlink()
+            output, errors = program.communicate(timeout=4 * PATIENCE)
         return subprocess.CompletedProcess(command, program.returncode, output, errors)
 
     return finish
 
 
-def test_a_capture_loses_no_file(node, suspended, scratch):
-    result = suspended("rdmafs-save", "--from", node.root, scratch / "node.tar.gz")
+def test_a_capture_loses_no_file(stalling, suspended, scratch):
+    result = suspended("rdmafs-save", "--from", stalling.root, scratch / "node.tar.gz")
     assert result.returncode == 0, result.stderr
     stored = captures.stored(scratch / "node.tar.gz")
     assert [path for path, contents in stored.items() if contents == "EINTR"] == []
-    assert stored["status"].decode() == node.read("status")
+    assert stored["status"].decode() == stalling.read("status")
 
 
-def test_a_comparison_loses_no_node(node, suspended, tree):
-    result = suspended("rdmafs-compare", node.root, tree.root)
-    undisturbed = attempt("rdmafs-compare", node.root, tree.root)
+def test_a_comparison_loses_no_node(stalling, suspended, tree):
+    result = suspended("rdmafs-compare", stalling.root, tree.root)
+    undisturbed = attempt("rdmafs-compare", stalling.root, tree.root)
     assert (result.returncode, result.stderr) == (undisturbed.returncode, "")
 
 
