@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
-#include <utility>
 
 #include "netlink/posix/error.hpp"
 
@@ -22,15 +21,11 @@ public:
         std::for_each(start.rbegin(), start.rend(),
                       [&](const auto& file) { add(file.first, file.second.info); });
         hire(first_threads);
-        TimePoint last_woken = std::chrono::steady_clock::now();
         while (!finished_.wait_for(lock, tick, [this] { return is_done(); })) {
-            const TimePoint now = std::chrono::steady_clock::now();
-            if (const Duration away = now - std::exchange(last_woken, now); away > 2 * tick) {
-                forgive(away - tick, now);
-            }
-            give_up_on_stalls(now);
+            elapsed_ += tick;
+            give_up_on_stalls();
             const auto slow = static_cast<std::size_t>(std::ranges::count_if(
-                begun_, [&](const auto& task) { return now - task.second.since >= tick; }));
+                begun_, [&](const auto& task) { return elapsed_ - task.second.since > tick; }));
             if (!queue_.empty() && threads_ < slow + first_threads) {
                 hire(std::max(slow, first_threads));
             }
@@ -43,7 +38,7 @@ private:
     struct Task {
         std::string path;
         bool is_directory = false;
-        TimePoint since;
+        Duration since{};  // elapsed_ when it was begun
     };
 
     struct Result {
@@ -77,15 +72,9 @@ private:
         }
     }
 
-    // We were stopped or starved, and so were the threads.
-    void forgive(Duration delay, TimePoint now) {
-        for (auto& [number, task] : begun_) {
-            task.since = std::min(task.since + delay, now);
-        }
-    }
-
-    void give_up_on_stalls(TimePoint now) {
-        while (plan_.patience && !begun_.empty() && now - begun_.begin()->second.since >= *plan_.patience) {
+    void give_up_on_stalls() {
+        while (plan_.patience && !begun_.empty() &&
+               elapsed_ - begun_.begin()->second.since > *plan_.patience) {
             copy_.at(begun_.begin()->second.path).error = ETIMEDOUT;
             begun_.erase(begun_.begin());
             --threads_;
@@ -122,7 +111,7 @@ private:
             }
             Task task = std::move(queue_.back());
             queue_.pop_back();
-            task.since = std::chrono::steady_clock::now();
+            task.since = elapsed_;
             const std::uint64_t number = tasks_begun_++;
             begun_.emplace(number, task);
             lock.unlock();
@@ -155,6 +144,7 @@ private:
     std::condition_variable finished_;
     std::vector<Task> queue_;
     std::map<std::uint64_t, Task> begun_;  // the oldest first
+    Duration elapsed_{};  // in whole ticks, so that being stopped or starved counts as only one
     std::uint64_t tasks_begun_ = 0;
     std::size_t threads_ = 0;
     Copy copy_;
