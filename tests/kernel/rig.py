@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kernel import linux, oracle
 from support.files import read_text, write
-from support.processes import has_ended, run, status
+from support.processes import has_ended, has_stopped, run
 from support.waiting import wait_for
 
 ADAPTERS = ["lab_0", "lab_1", "lab_2"]
@@ -205,7 +205,7 @@ def rping_connection(address, port):
     with rping_server(address, port), started(*client_command, stdout=subprocess.PIPE) as client:
         assert client.stdout.read(1), "rping did not connect"
         client.send_signal(signal.SIGSTOP)
-        wait_for(lambda: status(client.pid)["State"].startswith("T"), "rping to stop")
+        wait_for(lambda: has_stopped(client.pid), "rping to stop")
         yield client
 
 

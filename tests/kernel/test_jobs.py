@@ -10,7 +10,7 @@ import pytest
 from kernel import linux, oracle, rig
 from support import captures
 from support.files import outcome, read_text, write
-from support.processes import attempt, program, run, status
+from support.processes import attempt, has_stopped, program, run, status
 from support.waiting import wait_for
 
 CGROUPS = Path("/sys/fs/cgroup")
@@ -63,7 +63,7 @@ def stopped_pair(cgroup, port, server, client):
             )
             for process in (first, second):
                 process.send_signal(signal.SIGSTOP)
-                wait_for(lambda process=process: status(process.pid)["State"].startswith("T"), "it to stop")
+                wait_for(lambda process=process: has_stopped(process.pid), "it to stop")
             yield pids
 
 

@@ -13,7 +13,7 @@ from mounted.common import columns, expect_refusal
 from mounted.hosts import DOWN, NO_ERRORS, infiniband, roce
 from support import prometheus
 from support.documents import REPOSITORY
-from support.processes import attempt, status
+from support.processes import attempt, has_stopped
 from support.waiting import wait_for
 
 FAULTS = {
@@ -243,7 +243,7 @@ def test_tail_shows_each_event_once_through_a_full_history_a_rotation_and_a_rest
                 if turn == 10:
                     # A call that is under way dies with the server.
                     tail.send_signal(signal.SIGSTOP)
-                    wait_for(lambda: status(tail.pid)["State"].startswith("T"), "tail to stop")
+                    wait_for(lambda: has_stopped(tail.pid), "tail to stop")
                     tree.kill_server()
                     tail.send_signal(signal.SIGCONT)
             whole = tree.read("events.log.1") + tree.read("events.log")

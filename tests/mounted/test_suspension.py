@@ -12,13 +12,8 @@ from mounted import leftovers
 from mounted.common import queries
 from support import captures
 from support.files import outcome
-from support.processes import attempt, has_ended, run, status
+from support.processes import attempt, has_ended, has_stopped, run
 from support.waiting import PATIENCE, wait_for
-
-
-def has_stopped(pid):
-    """A thread stops only when its call to the mount has ended."""
-    return all(status(thread)["State"].startswith("T") for thread in os.listdir(f"/proc/{pid}/task"))
 
 
 def stop_and_continue(pids):

@@ -42,6 +42,11 @@ def has_ended(pid):
     return isinstance(fields, str) or (fields["State"][0] in "ZX" and fields["Threads"] == "1")
 
 
+def has_stopped(pid):
+    """A thread stops only when its call to a mount has ended."""
+    return all(status(thread)["State"].startswith("T") for thread in os.listdir(f"/proc/{pid}/task"))
+
+
 def footprint(pid):
     """What a leak would make grow."""
     fields = status(pid)
