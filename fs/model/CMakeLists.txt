@@ -5,6 +5,7 @@ add_library(rdmafs-model STATIC
   ethernet.cpp
   health/acceptances.cpp
   health/card_rules.cpp
+  health/causes.cpp
   health/counter_rules.cpp
   health/like_ports.cpp
   health/link_rules.cpp

@@ -47,7 +47,7 @@ def sff_8636(serial="SFF0001", celsius=46.5, received=(8000, 7000, 6310, 7500)):
     }
 
 
-def cmis(serial="CMIS0001", celsius=58.25, received=(8000, 5012, 7000, 7500)):
+def cmis(serial="CMIS0001", celsius=58.25, received=(8000, 5012, 7000, 7500), sent=SENT):
     """Four of its eight lanes are dark."""
     return {
         (0, 0): b"\x18\x50",
@@ -61,6 +61,6 @@ def cmis(serial="CMIS0001", celsius=58.25, received=(8000, 5012, 7000, 7500)):
         (2, 128): HEAT_LIMITS + SUPPLY_LIMITS,
         (2, 176): LIGHT_LIMITS,
         (2, 192): LIGHT_LIMITS,
-        (0x11, 154): lanes(SENT),
+        (0x11, 154): lanes(sent),
         (0x11, 186): lanes(received),
     }

@@ -179,6 +179,21 @@ def test_limits_of_the_module_and_the_chip_come_and_clear(look):
     assert found(tree, "optics", "temperature") == []
 
 
+def test_an_accepted_receiver_does_not_hide_a_failing_laser(look):
+    dim = (8000, 500, 7000, 7500)
+    modules.plug(modules.cmis(received=dim))
+    tree = look()
+    assert found(tree, "optics") == ["warning optics 6.0dB,rx_low"]
+    write(tree / "accept", "optics")
+    assert tree.value("status") == "ok"
+    modules.plug(modules.cmis(received=dim, sent=(800, 8500, 9100, 9200)))
+    assert module_by_ethtool()["tx_dbm"] == -10.97  # 4 dB below the limit of 0.2 mW
+    assert found(tree, "optics") == ["warning optics 6.0dB,rx_low,and,4.0dB,tx_low"]
+    write(tree / "accept", "optics")
+    assert tree.value("accept") == "optics@lab_eth0/1 found=6.0dB,rx_low,and,4.0dB,tx_low"
+    assert tree.value("status") == "ok"
+
+
 @pytest.mark.since("6.12")
 def test_counts_that_rise_come_and_clear(look, keep):
     checks = ("fec_corrected", "fec_uncorrected", "pause_storm", "pcie_stalls", "pcie_errors")

@@ -268,6 +268,21 @@ def test_the_next_flap_counts_again(machine, rails):
     assert findings(tree, "CHECK FOUND") == ["link_flaps 3/24h"]
 
 
+def test_accepted_damage_on_one_member_of_a_bond_hides_none_on_the_other(machine, node):
+    def damage(*counts):
+        for member, count in zip(("p0", "p1"), counts, strict=True):
+            node.put(f"class/net/{member}", {"statistics/rx_crc_errors": count})
+        return findings(tree, "FOUND")
+
+    reported.bond(node)
+    tree = machine.mount("watch=off")
+    assert damage(0, 0) == []
+    assert damage(5000, 0) == ["+5000/60s,p0"]
+    tree.write("accept", "crc_errors")
+    assert damage(5000, 0) == []
+    assert damage(5000, 4000) == ["+5000/60s,p0,and,+4000/60s,p1"]
+
+
 def test_one_stray_error_does_not_undo_a_repair(machine, rails):
     tree = machine.mount("window=2s")
     rails[0].set_port({"counters/symbol_error": 5000})

@@ -309,5 +309,56 @@ TEST_CASE("An accepted level may wander, and an accepted reporter may recover") 
     CHECK(findings_with(420) == Strings{"warning optics 6.8dB,rx_low"});
 }
 
+TEST_CASE("An accepted fault hides no second one of its check, and both can be accepted") {
+    CabledPort port;
+    Module& module = port.cable.module.value();
+    module.sent = module.received;
+    const auto findings_with = [&](std::int64_t received, std::int64_t sent) {
+        module.received.values[1] = received;
+        module.sent.values[1] = sent;
+        port.row();
+        return port.findings();
+    };
+    findings_with(500, 4000);
+    accept(port.reader.past, "optics", {});
+    CHECK(findings_with(500, 1500) == Strings{"note optics 6.0dB,rx_low"});
+    CHECK(findings_with(500, 800) == Strings{"warning optics 6.0dB,rx_low,and,4.0dB,tx_low"});
+    CHECK(port.reader.past.verdict.findings.at(0).expected == ">=-7.0dBm");
+    CHECK(port.reader.past.verdict.findings.at(0).cable_serial == "A1");
+    accept(port.reader.past, "optics", {});
+    CHECK(findings_with(500, 750) == Strings{"note optics 6.0dB,rx_low,and,4.3dB,tx_low"});
+    CHECK(findings_with(4000, 800) == Strings{"note optics 4.0dB,tx_low"});
+    CHECK(findings_with(500, 600) == Strings{"warning optics 6.0dB,rx_low,and,5.2dB,tx_low"});
+}
+
+TEST_CASE("An accepted sensor or reporter hides no other") {
+    CabledPort port;
+    port.sensors = {{"asic", 106000, 105000}, {"vr", 60000, 90000}};
+    port.reporters = {{"fw", true, 1}, {"fw_fatal", false, 0}};
+    port.row();
+    port.findings();
+    accept(port.reader.past, "temperature\nfirmware_fault", {});
+    CHECK(port.findings() == Strings{"note firmware_fault 1,fw,error", "note temperature 106C,asic"});
+    port.sensors[1].temperature = 95000;
+    port.reporters[1] = {"fw_fatal", true, 1};
+    port.row();
+    CHECK(port.findings() == Strings{"warning firmware_fault 1,fw,error,and,1,fw_fatal,error",
+                                     "warning temperature 106C,asic,and,95C,vr"});
+    CHECK(port.reader.past.verdict.findings.at(1).expected == "<=105C,and,<=90C");
+}
+
+TEST_CASE("One accepted cable of a bond does not excuse the other, and then neither is named") {
+    CabledPort port;
+    port.cable.module->received.values[1] = 500;
+    port.row();
+    port.findings();
+    accept(port.reader.past, "optics", {});
+    auto& cables = port.reader.past.devices.begin()->second.physical.cables.at(PortNumber{1});
+    cables["second"] = cables.at("");
+    cables["second"].serial = "B2";
+    CHECK(port.findings() == Strings{"warning optics 6.0dB,rx_low,and,6.0dB,rx_low"});
+    CHECK_FALSE(port.reader.past.verdict.findings.at(0).cable_serial);
+}
+
 }  // namespace
 }  // namespace rdmafs::test

@@ -19,10 +19,13 @@ std::string accept_line(const Acceptance& acceptance);
 // All that are in force.
 std::string accept_text(const std::vector<Acceptance>& acceptances);
 
-// Whether its FOUND is worse than another of its check, as health shows that. What cannot be compared is.
-bool is_worse(const Finding& finding, std::string_view other, double margin = 0);
+// Whether a measured level may exceed the other by as much as it wanders.
+enum class Noise : std::uint8_t { counts, allowed };
 
-// Whether it is a measured level. That wanders, so its acceptance keeps the value that it was given.
+// Whether its FOUND is worse than another of its check, as health shows that. What cannot be compared is.
+bool is_worse(const Finding& finding, std::string_view other, Noise noise = Noise::counts);
+
+// Whether it has a measured level. That wanders, so its acceptance keeps the value that it was given.
 bool is_level(const Finding& finding);
 
 bool is_about(const Acceptance& acceptance, const Finding& finding);

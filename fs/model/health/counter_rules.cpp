@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "fs/model/health/causes.hpp"
+
 namespace rdmafs::rules {
 namespace {
 
@@ -230,14 +232,17 @@ Findings counter_findings(const PortFacts& port) {
         findings = rise_findings(*port.counters, rate);
         add_blind_spots(findings, *port.counters);
     }
+    Findings of_carriers;
     for (const CarrierFacts& carrier : port.carriers) {
         const CounterFacts frames{damaged_frames, carrier.past.crc_errors, carrier.crc_errors};
         if (auto finding = judge_rate(frames, bit_errors, rate.value_or(assumed_gigabits))) {
             finding->found += port.carriers.size() > 1 ? ',' + carrier.now.name : "";
             finding->is_counter = false;
-            findings.push_back(std::move(*finding));
-            break;
+            of_carriers.push_back(std::move(*finding));
         }
+    }
+    if (!of_carriers.empty()) {
+        findings.push_back(combined(of_carriers));
     }
     return findings;
 }

@@ -5,6 +5,7 @@
 #include "formatters/checks.hpp"
 #include "fs/drivers/physical.hpp"
 #include "fs/model/cables.hpp"
+#include "fs/model/health/causes.hpp"
 #include "fs/model/health/checks.hpp"
 
 namespace rdmafs::rules {
@@ -130,9 +131,9 @@ public:
         }
     }
 
-    void report_to(Findings& findings) {
-        for (auto& [key, finding] : worst_) {
-            findings.push_back(std::move(finding));
+    void report_to(Findings& findings) const {
+        for (const auto& [key, causes] : causes_) {
+            findings.push_back(combined(causes));
         }
     }
 
@@ -144,15 +145,11 @@ private:
         return found_or_empty(counters, name).growth.within(node_.window, node_.now);
     }
 
-    // A place has one finding for each check: the first of the worst.
     void add(Severity severity, const char* check, std::string found, std::string expected) {
         Finding finding =
             finding_on(device_, port_, {severity, {}, {}, check, std::move(found), std::move(expected)});
         finding.cable_serial = serial_;
-        const auto [known, is_new] = worst_.try_emplace({port_, check}, finding);
-        if (severity < known->second.severity) {
-            known->second = finding;
-        }
+        causes_[{port_, check}].push_back(std::move(finding));
     }
 
     void add_rise(Severity severity, const char* check, std::span<const Rise> rises, const std::string& what,
@@ -194,7 +191,7 @@ private:
     std::optional<PortNumber> port_;     // that is being judged
     std::optional<std::string> serial_;  // of the cable that is being judged
     bool has_judged_modules_heat_ = false;
-    std::map<std::pair<std::optional<PortNumber>, std::string_view>, Finding> worst_;
+    std::map<std::pair<std::optional<PortNumber>, std::string_view>, Findings> causes_;
 };
 
 void name_cables(Findings& findings, const DeviceFacts& device) {
