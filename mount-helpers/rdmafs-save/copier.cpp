@@ -16,7 +16,6 @@ public:
 
     Copy run(const Copy& start) {
         constexpr std::size_t first_threads = 4;
-        constexpr std::chrono::milliseconds tick{20};
         std::unique_lock lock(mutex_);
         std::for_each(start.rbegin(), start.rend(),
                       [&](const auto& file) { add(file.first, file.second.info); });
@@ -35,10 +34,12 @@ public:
     }
 
 private:
+    static constexpr std::chrono::milliseconds tick{20};
+
     struct Task {
         std::string path;
         bool is_directory = false;
-        Duration since{};  // elapsed_ when it was begun
+        Duration since{};  // elapsed_ when it was begun, which was up to a tick later
     };
 
     struct Result {
@@ -74,7 +75,7 @@ private:
 
     void give_up_on_stalls() {
         while (plan_.patience && !begun_.empty() &&
-               elapsed_ - begun_.begin()->second.since > *plan_.patience) {
+               elapsed_ - begun_.begin()->second.since >= *plan_.patience + tick) {
             copy_.at(begun_.begin()->second.path).error = ETIMEDOUT;
             begun_.erase(begun_.begin());
             --threads_;
