@@ -1,6 +1,7 @@
 add_library(rdmafs-formatters STATIC
   addresses.cpp
   cable_tables.cpp
+  causes.cpp
   checks.cpp
   cm_table.cpp
   commands.cpp

@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "formatters/causes.hpp"
 #include "formatters/checks.hpp"
 #include "formatters/escape.hpp"
 #include "formatters/reports.hpp"
@@ -28,7 +29,14 @@ std::string plain(std::string_view outside, std::size_t longest) {
         const auto byte = static_cast<unsigned char>(each);
         text += byte > '~' || each == '"' || each == '\'' ? fmt::format("\\{:03o}", byte) : std::string{each};
     }
-    return text.size() > longest ? text.substr(0, longest - 3) + "..." : text;
+    if (text.size() <= longest) {
+        return text;
+    }
+    // Half an address or serial number would send someone to the wrong part.
+    const std::size_t last_cause = text.rfind(between_causes, longest - 3 - between_causes.size());
+    return text.substr(0,
+                       last_cause != std::string::npos ? last_cause + between_causes.size() : longest - 3) +
+           "...";
 }
 
 std::string place_of(const Finding& finding) {

@@ -130,10 +130,8 @@ std::string_view follow(changes::Telling& telling, Acceptance& acceptance, const
     auto earlier = acceptance.standing;
     for (const Finding& finding : past.verdict.findings) {
         const std::string place = rules::place_of(finding);
-        if (rules::accepts(acceptance, finding, past.verdict.time)) {
-            const std::string found = text::field(finding.found);
-            telling.set(acceptance.standing[place],
-                        rules::is_level(finding) ? acceptance.found.value_or(found) : found);
+        if (const auto value = rules::accepted_at(acceptance, finding, past.verdict.time)) {
+            telling.set(acceptance.standing[place], *value);
             earlier.erase(place);
         } else if (rules::is_about(acceptance, finding) && earlier.erase(place) > 0) {
             why = "worse";

@@ -5,7 +5,6 @@ add_library(rdmafs-model STATIC
   ethernet.cpp
   health/acceptances.cpp
   health/card_rules.cpp
-  health/causes.cpp
   health/counter_rules.cpp
   health/like_ports.cpp
   health/link_rules.cpp
@@ -15,6 +14,7 @@ add_library(rdmafs-model STATIC
   health/rules.cpp
   health/selectors.cpp
   health/siblings.cpp
+  health/worsening.cpp
   inventory.cpp
   jobs.cpp
   links.cpp

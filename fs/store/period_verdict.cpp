@@ -1,7 +1,6 @@
-#include "formatters/escape.hpp"
 #include "formatters/reports.hpp"
-#include "fs/model/health/acceptances.hpp"
 #include "fs/model/health/rules.hpp"
+#include "fs/model/health/worsening.hpp"
 #include "fs/store/period.hpp"
 
 namespace rdmafs::store {
@@ -44,9 +43,8 @@ Verdict Period::verdict() {
         for (const Finding& finding : each.findings) {
             const auto same = std::ranges::find(all.findings, rules::key_of(finding), rules::key_of);
             Finding& kept = same != all.findings.end() ? *same : all.findings.emplace_back(finding);
-            if (finding.severity < kept.severity ||
-                (finding.severity == kept.severity && rules::is_worse(finding, text::field(kept.found)))) {
-                kept = finding;
+            if (finding.severity <= kept.severity) {
+                kept = finding.severity < kept.severity ? finding : rules::worst_of(kept, finding);
             }
         }
         sight_.on_progress();

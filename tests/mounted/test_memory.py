@@ -283,6 +283,23 @@ def test_accepted_damage_on_one_member_of_a_bond_hides_none_on_the_other(machine
     assert damage(5000, 4000) == ["+5000/60s,p0,and,+4000/60s,p1"]
 
 
+def test_accepted_flaps_of_one_member_of_a_bond_hide_none_of_the_other(machine, node):
+    def fall(member, times):
+        for count in range(1, times + 1):
+            node.put(f"class/net/{member}", {"carrier_down_count": count})
+            tree.read("status")
+        return findings(tree, "FOUND")
+
+    reported.bond(node)
+    for member in ("p0", "p1"):
+        node.put(f"class/net/{member}", {"carrier_down_count": 0})
+    tree = machine.mount("watch=off")
+    assert fall("p0", 5) == ["5/24h,p0"]
+    tree.write("accept", "link_flaps")
+    assert findings(tree) == []
+    assert fall("p1", 2) == ["5/24h,p0,and,2/24h,p1"]
+
+
 def test_one_stray_error_does_not_undo_a_repair(machine, rails):
     tree = machine.mount("window=2s")
     rails[0].set_port({"counters/symbol_error": 5000})

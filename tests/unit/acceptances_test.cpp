@@ -1,5 +1,7 @@
 #include "fs/model/health/acceptances.hpp"
 
+#include "formatters/reports.hpp"
+#include "fs/model/health/worsening.hpp"
 #include "tests/unit/samples.hpp"
 
 namespace rdmafs::test {
@@ -55,6 +57,37 @@ TEST_CASE("an accepted module is worse the farther it is beyond its limit, on ei
     const Finding hot{.device = "hca", .check = "temperature", .found = "80C,module", .expected = "<=70C"};
     CHECK(stays_accepted(hot, "75C,module"));
     CHECK_FALSE(stays_accepted(hot, "90C,module"));
+}
+
+TEST_CASE("an accepted PCIe link does not stand for another of the path", "[acceptances]") {
+    const Finding card{.device = "hca", .check = "pcie_link", .found = "126Gb/s,32GT/s,x4,0000:13:00.0"};
+    CHECK(stays_accepted(card, "252Gb/s,32GT/s,x8,0000:13:00.0"));
+    CHECK_FALSE(stays_accepted(card, "126Gb/s,32GT/s,x4,0000:11:00.0"));
+    CHECK(rules::still_accepted(card, "126Gb/s,32GT/s") == card.found);
+}
+
+TEST_CASE("a span has each cause at its worst", "[acceptances]") {
+    const auto heat = [](const char* found, const char* expected) {
+        return Finding{.check = "temperature", .found = found, .expected = expected};
+    };
+    const Finding peak = heat("125C,asic", "<=105C");
+    const Finding worst = rules::worst_of(heat("106C,asic,and,91C,vr", "<=105C,and,<=90C"), peak);
+    CHECK(worst.found == "125C,asic,and,91C,vr");
+    CHECK(worst.expected == "<=105C,and,<=90C");
+    CHECK(rules::worst_of(peak, heat("91C,vr", "<=90C")).found == worst.found);
+    CHECK(rules::worst_of(worst, peak).found == worst.found);
+    const Finding slow{.check = "link_rate", .found = "100Gb/s,1X"};
+    CHECK(rules::worst_of({.check = "link_rate", .found = "200Gb/s,2X"}, slow).found == slow.found);
+}
+
+TEST_CASE("the reason leaves out whole causes, and cuts no address", "[acceptances]") {
+    const Finding errors{.severity = Severity::warning,
+                         .device = "hca",
+                         .check = "pcie_errors",
+                         .found = "+12,fatal@0000:10:00.0,and,+12,fatal@0000:11:00.0"};
+    CHECK(text::reason({Status::warning, {errors}}) ==
+          "warning: hca has PCIe errors on its path (+12,fatal@0000:10:00.0,and,...); "
+          "reseat what is at that address\n");
 }
 
 TEST_CASE("a device whose name reads as a pattern can be accepted", "[acceptances]") {

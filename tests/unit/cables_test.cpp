@@ -327,8 +327,13 @@ TEST_CASE("An accepted fault hides no second one of its check, and both can be a
     CHECK(port.reader.past.verdict.findings.at(0).cable_serial == "A1");
     accept(port.reader.past, "optics", {});
     CHECK(findings_with(500, 750) == Strings{"note optics 6.0dB,rx_low,and,4.3dB,tx_low"});
-    CHECK(findings_with(4000, 800) == Strings{"note optics 4.0dB,tx_low"});
-    CHECK(findings_with(500, 600) == Strings{"warning optics 6.0dB,rx_low,and,5.2dB,tx_low"});
+    SECTION("either can get worse") {
+        CHECK(findings_with(500, 600) == Strings{"warning optics 6.0dB,rx_low,and,5.2dB,tx_low"});
+    }
+    SECTION("either can clear and come again") {
+        CHECK(findings_with(4000, 800) == Strings{"note optics 4.0dB,tx_low"});
+        CHECK(findings_with(500, 800) == Strings{"warning optics 6.0dB,rx_low,and,4.0dB,tx_low"});
+    }
 }
 
 TEST_CASE("An accepted sensor or reporter hides no other") {
@@ -347,7 +352,7 @@ TEST_CASE("An accepted sensor or reporter hides no other") {
     CHECK(port.reader.past.verdict.findings.at(1).expected == "<=105C,and,<=90C");
 }
 
-TEST_CASE("One accepted cable of a bond does not excuse the other, and then neither is named") {
+TEST_CASE("One accepted cable of a bond does not excuse the other, and both are named") {
     CabledPort port;
     port.cable.module->received.values[1] = 500;
     port.row();
@@ -357,7 +362,7 @@ TEST_CASE("One accepted cable of a bond does not excuse the other, and then neit
     cables["second"] = cables.at("");
     cables["second"].serial = "B2";
     CHECK(port.findings() == Strings{"warning optics 6.0dB,rx_low,and,6.0dB,rx_low"});
-    CHECK_FALSE(port.reader.past.verdict.findings.at(0).cable_serial);
+    CHECK(port.reader.past.verdict.findings.at(0).cable_serial == "A1,and,B2");
 }
 
 }  // namespace

@@ -19,17 +19,13 @@ std::string accept_line(const Acceptance& acceptance);
 // All that are in force.
 std::string accept_text(const std::vector<Acceptance>& acceptances);
 
-// Whether a measured level may exceed the other by as much as it wanders.
-enum class Noise : std::uint8_t { counts, allowed };
-
-// Whether its FOUND is worse than another of its check, as health shows that. What cannot be compared is.
-bool is_worse(const Finding& finding, std::string_view other, Noise noise = Noise::counts);
-
-// Whether it has a measured level. That wanders, so its acceptance keeps the value that it was given.
-bool is_level(const Finding& finding);
-
 bool is_about(const Acceptance& acceptance, const Finding& finding);
-bool accepts(const Acceptance& acceptance, const Finding& finding, WallTime now);
+// The value at which it holds the finding from now on, if it accepts it.
+std::optional<std::string> accepted_at(const Acceptance& acceptance, const Finding& finding, WallTime now);
+
+inline bool accepts(const Acceptance& acceptance, const Finding& finding, WallTime now) {
+    return accepted_at(acceptance, finding, now).has_value();
+}
 
 // A finding's check and place. It stays the same when the device gets another name.
 std::string place_of(const Finding& finding);

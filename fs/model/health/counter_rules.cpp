@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "fs/model/health/causes.hpp"
+#include "formatters/causes.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -242,7 +242,7 @@ Findings counter_findings(const PortFacts& port) {
         }
     }
     if (!of_carriers.empty()) {
-        findings.push_back(combined(of_carriers));
+        findings.push_back(joined_at_worst(of_carriers));
     }
     return findings;
 }

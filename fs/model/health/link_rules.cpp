@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formatters/causes.hpp"
 #include "formatters/names.hpp"
 #include "formatters/numbers.hpp"
 #include "fs/model/health/acceptances.hpp"
@@ -144,20 +145,37 @@ double falls_in_a_day(const Growth& falls, TimePoint now) {
     return std::round(count);
 }
 
+// Each member of a bond is a cause of its own.
 void check_flaps(Findings& findings, const PhysicalPort& each, TimePoint now) {
     constexpr double most_in_a_day = 1;
     const PortPast& past = each.port->past;
-    double falls = falls_in_a_day(past.link_downed.falls, now);
+    Findings causes;
+    const auto add = [&](double falls, const std::string& member) {
+        if (falls > most_in_a_day && past.was_up) {
+            causes.push_back(each.finding(Severity::warning, "link_flaps",
+                                          fmt::format("{:.0f}/24h{}", falls, member),
+                                          fmt::format("<={:.0f}/24h", most_in_a_day)));
+        }
+    };
+    const bool is_bond = each.port->carriers.size() > 1;
+    double of_carriers = 0;
     bool hardware_counts = false;
     for (const CarrierFacts& carrier : each.port->carriers) {
+        const double falls = std::max(falls_in_a_day(carrier.past.link_downs.falls, now),
+                                      falls_in_a_day(carrier.past.carrier_downs.falls, now));
         hardware_counts |= carrier.past.has_link_downs;
-        falls = std::max({falls, falls_in_a_day(carrier.past.link_downs.falls, now),
-                          falls_in_a_day(carrier.past.carrier_downs.falls, now)});
+        of_carriers = std::max(of_carriers, falls);
+        if (is_bond) {
+            add(falls, ',' + carrier.now.name);
+        }
     }
-    falls = hardware_counts ? falls : std::max(falls, falls_in_a_day(past.falls_seen, now));
-    if (falls > most_in_a_day && past.was_up) {
-        findings.push_back(each.finding(Severity::warning, "link_flaps", fmt::format("{:.0f}/24h", falls),
-                                        fmt::format("<={:.0f}/24h", most_in_a_day)));
+    const double of_port = std::max(falls_in_a_day(past.link_downed.falls, now),
+                                    hardware_counts ? 0 : falls_in_a_day(past.falls_seen, now));
+    if (!is_bond || of_port > of_carriers) {
+        add(std::max(of_port, of_carriers), "");
+    }
+    if (!causes.empty()) {
+        findings.push_back(joined(causes));
     }
 }
 

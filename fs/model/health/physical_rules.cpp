@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "formatters/causes.hpp"
 #include "formatters/checks.hpp"
 #include "fs/drivers/physical.hpp"
 #include "fs/model/cables.hpp"
-#include "fs/model/health/causes.hpp"
 #include "fs/model/health/checks.hpp"
 
 namespace rdmafs::rules {
@@ -133,7 +133,7 @@ public:
 
     void report_to(Findings& findings) const {
         for (const auto& [key, causes] : causes_) {
-            findings.push_back(combined(causes));
+            findings.push_back(joined_at_worst(causes));
         }
     }
 
