@@ -37,6 +37,9 @@ struct Finding {
     std::chrono::system_clock::time_point since;
     std::optional<std::string> pci_address;
     std::optional<std::string> cable_serial;  // if a cable is to blame
+    bool is_excused = false;                  // it would be worse than a note
+
+    [[nodiscard]] bool is_note_by_itself() const { return severity == Severity::note && !is_excused; }
 };
 
 struct Verdict {

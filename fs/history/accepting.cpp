@@ -18,13 +18,15 @@ Event event_of(const Acceptance& acceptance, Event::Kind kind, WallTime now, std
 }
 
 // What a line without a value stands for: this finding of this card, as it is now.
-Acceptance bound_to(Acceptance line, const Finding& finding) {
+Acceptance bound_to(Acceptance line, const Finding& finding, const Past& past) {
     const bool by_address =
         finding.pci_address && line.selector.place && line.selector.place->find(':') != std::string::npos;
     line.selector = {finding.check, by_address ? finding.pci_address : finding.device,
                      finding.port ? std::optional(std::to_string(raw(*finding.port))) : std::nullopt};
     line.found = text::field(finding.found);
     line.pci_address = finding.pci_address;
+    // Just after a boot, a lost card is still a note, and the user means the fault that it will become.
+    line.is_of_a_note = finding.is_note_by_itself() && !past.settling;
     line.standing = {{rules::place_of(finding), *line.found}};
     return line;
 }
@@ -53,7 +55,7 @@ void take_line(Past& past, std::vector<Event>& events, const Acceptance& line, W
     }
     for (const Finding& finding : past.verdict.findings) {
         if (!line.found && line.selector.covers(finding)) {
-            add_acceptance(past, events, bound_to(line, finding), now);
+            add_acceptance(past, events, bound_to(line, finding, past), now);
         }
     }
     if (events.size() == before) {
@@ -112,15 +114,19 @@ std::vector<Acceptance> lines_of_file(changes::Telling& telling, std::string_vie
     return lines;
 }
 
-// A port that is down shows neither its rate nor its PCIe link, so these have not been seen to clear.
+// A port that is down shows neither its rate, its light nor its PCIe link, so these have not been seen to
+// clear.
 bool may_be_hidden(const std::string& place, const Past& past) {
     const auto where = [](std::string_view whole) {
         return whole.substr(whole.find('@'), whole.rfind('/') - whole.find('@'));
     };
     return past.settling || std::ranges::any_of(past.verdict.findings, [&](const Finding& each) {
-               return (each.check == "link_down" || each.check == "no_subnet_manager") &&
-                      (place.starts_with("link_rate@") || place.starts_with("pcie_link@")) &&
-                      where(rules::place_of(each)) == where(place);
+               const bool is_down = each.check == "link_down" || each.check == "no_subnet_manager";
+               const bool is_hiding =
+                   place.starts_with("optics@")
+                       ? is_down || each.check == "bond_member"
+                       : is_down && (place.starts_with("link_rate@") || place.starts_with("pcie_link@"));
+               return is_hiding && where(rules::place_of(each)) == where(place);
            });
 }
 
@@ -130,10 +136,15 @@ std::string_view follow(changes::Telling& telling, Acceptance& acceptance, const
     auto earlier = acceptance.standing;
     for (const Finding& finding : past.verdict.findings) {
         const std::string place = rules::place_of(finding);
-        if (const auto value = rules::accepted_at(acceptance, finding, past.verdict.time)) {
+        if (!rules::is_about(acceptance, finding)) {
+            continue;
+        }
+        const auto absent = may_be_hidden(place, past) ? rules::AbsentCauses::may_be_hidden
+                                                       : rules::AbsentCauses::have_cleared;
+        if (const auto value = rules::accepted_at(acceptance, finding, past.verdict.time, absent)) {
             telling.set(acceptance.standing[place], *value);
             earlier.erase(place);
-        } else if (rules::is_about(acceptance, finding) && earlier.erase(place) > 0) {
+        } else if (earlier.erase(place) > 0) {
             why = "worse";
             acceptance.lapsed.insert(place);
         }
@@ -160,7 +171,7 @@ void forget_accepted_hour(Past& past, const Finding& finding) {
 }  // namespace
 
 std::vector<Event> accept(Past& past, std::string_view lines, WallTime now) {
-    Past changed{.verdict = past.verdict, .acceptances = past.acceptances};
+    Past changed{.verdict = past.verdict, .acceptances = past.acceptances, .settling = past.settling};
     std::vector<Event> events;
     for (const std::string_view line : text::split(lines, '\n')) {
         if (const auto parsed = rules::parse_accept_line(line, now); parsed && parsed->drops) {

@@ -114,7 +114,7 @@ RDMAFS_FIELDS(TrafficTotals, received_bytes, sent_bytes, received_packets, sent_
 RDMAFS_FIELDS(TrafficPoint, taken, totals);
 RDMAFS_FIELDS(JobTraffic, received_bytes, sent_bytes, retries);
 RDMAFS_FIELDS(Finding, severity, device, port, check, found, expected, is_counter, since, pci_address,
-              cable_serial);
+              cable_serial, is_excused);
 RDMAFS_FIELDS(Verdict, status, findings, time);
 RDMAFS_FIELDS(CounterPast, value, taken, compared, last_rise, growth, hourly, filled_by);
 RDMAFS_FIELDS(FallCounter, times, taken, last_counted, falls);
@@ -130,7 +130,7 @@ RDMAFS_FIELDS(JobPast, seen, traffic);
 RDMAFS_FIELDS(Selector, check, place, port);
 RDMAFS_FIELDS(Expectation, ports, gigabits_per_second);
 RDMAFS_FIELDS(Acceptance, selector, found, until, until_as_typed, comment, pci_address, is_from_file,
-              standing, lapsed);
+              is_of_a_note, standing, lapsed);
 RDMAFS_FIELDS(Settling, until, old_faults);
 RDMAFS_FIELDS(Criteria, expectations, ignored, is_brief);
 RDMAFS_FIELDS(Past, window, listed, devices, absent, judged, verdict, bound_counters, jobs, acceptances,

@@ -146,6 +146,7 @@ struct Acceptance {
     std::string comment;
     std::optional<std::string> pci_address;  // of the card that was meant, since names shift
     bool is_from_file = false;
+    bool is_of_a_note = false;  // so it does not cover the warning that the note may become
     // These two are by rules::place_of().
     ByName<std::string> standing;  // the best value that each finding has had
     std::set<std::string> lapsed;  // they have got worse, or cleared

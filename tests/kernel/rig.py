@@ -120,6 +120,18 @@ def undone_by(*command):
 
 
 @contextlib.contextmanager
+def bonded(*members):
+    """As bond0. The members must be down."""
+    run("modprobe", "bonding", "max_bonds=0")
+    run("ip", "link", "add", "bond0", "type", "bond", "mode", "active-backup", "miimon", "50")
+    with undone_by("ip", "link", "delete", "bond0"):
+        for member in members:
+            run("ip", "link", "set", member, "master", "bond0")
+        run("ip", "link", "set", "bond0", "up")
+        yield
+
+
+@contextlib.contextmanager
 def renamed(device, name):
     run("rdma", "dev", "set", device, "name", name)
     with undone_by("rdma", "dev", "set", name, "name", device):

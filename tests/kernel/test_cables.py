@@ -192,6 +192,21 @@ def test_an_accepted_receiver_does_not_hide_a_failing_laser(look):
     write(tree / "accept", "optics")
     assert tree.value("accept") == "optics@lab_eth0/1 found=6.0dB,rx_low,and,4.0dB,tx_low"
     assert tree.value("status") == "ok"
+    with rig.switched("pulled", 1):
+        wait_for(lambda: found(tree, "link_down"), "the link to fall")
+        assert found(tree, "optics") == []
+    wait_for(lambda: found(tree, "optics"), "the link to return")
+    assert found(tree, "optics") == ["note optics 6.0dB,rx_low,and,4.0dB,tx_low"]
+
+
+def test_a_dim_cable_of_a_bond_is_named_by_its_member(mount, slot, keep):
+    modules.plug(modules.cmis(received=(8000, 500, 7000, 7500)))  # the test driver has one module for all
+    keep(rig.switched("lag", 1))
+    keep(rig.switched("ethernet", 2))
+    keep(rig.bonded("labeth0", "labeth1"))
+    tree = mount("-o", "include=lab_eth0,ttl=0,timeout=1m,watch=off")
+    wanted = ["warning optics 6.0dB,rx_low,labeth0,and,6.0dB,rx_low,labeth1"]
+    wait_for(lambda: found(tree, "optics") == wanted, "both members to be up and dim")
 
 
 @pytest.mark.since("6.12")

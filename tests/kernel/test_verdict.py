@@ -241,10 +241,7 @@ def test_damaged_frames_warn(judge, rails):
 def test_a_bond_that_lost_a_member_warns_even_in_a_later_mount(judge, mount, keep):
     keep(rig.switched("lag", 1))
     keep(rig.switched("ethernet", 2))
-    run("modprobe", "bonding", "max_bonds=0")
-    ip("link add bond0 type bond mode active-backup miimon 50")
-    keep(rig.undone_by("ip", "link", "delete", "bond0"))
-    ip("link set labeth0 master bond0", "link set labeth1 master bond0", "link set bond0 up")
+    keep(rig.bonded("labeth0", "labeth1"))
 
     def wait_for_member(state):
         # The kernel sets operstate up to a second after the bond has seen the carrier.

@@ -2,6 +2,7 @@
 
 #include "formatters/reports.hpp"
 #include "fs/model/health/worsening.hpp"
+#include "fs/sample/encoding.hpp"
 #include "tests/unit/samples.hpp"
 
 namespace rdmafs::test {
@@ -63,7 +64,38 @@ TEST_CASE("an accepted PCIe link does not stand for another of the path", "[acce
     const Finding card{.device = "hca", .check = "pcie_link", .found = "126Gb/s,32GT/s,x4,0000:13:00.0"};
     CHECK(stays_accepted(card, "252Gb/s,32GT/s,x8,0000:13:00.0"));
     CHECK_FALSE(stays_accepted(card, "126Gb/s,32GT/s,x4,0000:11:00.0"));
-    CHECK(rules::still_accepted(card, "126Gb/s,32GT/s") == card.found);
+    CHECK(rules::still_accepted(card, "126Gb/s,32GT/s", rules::AbsentCauses::have_cleared) == card.found);
+}
+
+TEST_CASE("a count that was typed without a member of the bond stands for any one", "[acceptances]") {
+    const auto covers = [](const char* found) {
+        Past past;
+        accept(past, "link_flaps found=5/24h", {});
+        return rules::accepts(past.acceptances.at(0), {.check = "link_flaps", .found = found}, {});
+    };
+    CHECK(covers("4/24h,p0"));
+    CHECK_FALSE(covers("6/24h,p0"));
+    CHECK_FALSE(covers("4/24h,p0,and,2/24h,p1"));
+}
+
+TEST_CASE("an accepted note counts when it becomes a fault at the same value", "[acceptances]") {
+    Finding lock{.device = "hca", .check = "unreadable", .found = "RTNL"};
+    Past past{.verdict = {.findings = {lock}}};
+    bool stays = true;
+    SECTION("as a note") {
+        stays = false;
+    }
+    SECTION("unless it was a fault that had an excuse") {
+        past.verdict.findings[0].is_excused = true;
+    }
+    SECTION("unless a boot had yet to settle") {
+        past.settling.emplace();
+    }
+    accept(past, "unreadable", {});
+    past = decode_past(encode(past));
+    CHECK(rules::accepts(past.acceptances.at(0), lock, {}));
+    lock.severity = Severity::critical;
+    CHECK(rules::accepts(past.acceptances.at(0), lock, {}) == stays);
 }
 
 TEST_CASE("a span has each cause at its worst", "[acceptances]") {

@@ -1,4 +1,5 @@
 #include "fs/host/pci_config.hpp"
+#include "fs/model/health/worsening.hpp"
 #include "fs/sample/encoding.hpp"
 #include "tests/unit/samples.hpp"
 
@@ -352,17 +353,69 @@ TEST_CASE("An accepted sensor or reporter hides no other") {
     CHECK(port.reader.past.verdict.findings.at(1).expected == "<=105C,and,<=90C");
 }
 
-TEST_CASE("One accepted cable of a bond does not excuse the other, and both are named") {
+TEST_CASE("An accepted fault of the light outlasts a fall of the link, alone or beside another") {
     CabledPort port;
-    port.cable.module->received.values[1] = 500;
-    port.row();
-    port.findings();
+    Module& module = port.cable.module.value();
+    module.received.values[1] = 500;
+    if (GENERATE(false, true)) {
+        module.supply = {{29000}, {{36300, 29700, 34650, 31350}}};
+    }
+    const auto status_when = [&](PortState state) {
+        port.state = state;
+        port.row();
+        port.findings();
+        return port.reader.past.verdict.status;
+    };
+    REQUIRE(status_when(PortState::active) == Status::warning);
     accept(port.reader.past, "optics", {});
-    auto& cables = port.reader.past.devices.begin()->second.physical.cables.at(PortNumber{1});
-    cables["second"] = cables.at("");
-    cables["second"].serial = "B2";
-    CHECK(port.findings() == Strings{"warning optics 6.0dB,rx_low,and,6.0dB,rx_low"});
-    CHECK(port.reader.past.verdict.findings.at(0).cable_serial == "A1,and,B2");
+    CHECK(status_when(PortState::down) == Status::critical);
+    CHECK(status_when(PortState::active) == Status::ok);
+}
+
+TEST_CASE("An accepted note does not cover the alarm, however close that is") {
+    CabledPort port;
+    const auto findings_with = [&](std::int64_t light) {
+        port.cable.module.value().received.values[1] = light;
+        port.row();
+        return port.findings();
+    };
+    REQUIRE(findings_with(1020) == Strings{"note optics 2.9dB,rx_low"});
+    accept(port.reader.past, "optics", {});
+    CHECK(findings_with(980) == Strings{"warning optics 3.1dB,rx_low"});
+    accept(port.reader.past, "optics", {});
+    CHECK(findings_with(980) == Strings{"note optics 3.1dB,rx_low"});
+    accept(port.reader.past, "optics # once more, with a comment", {});
+    CHECK(findings_with(980) == Strings{"note optics 3.1dB,rx_low"});
+}
+
+TEST_CASE("Each cable of a bond is named, accepted and kept over a span by itself") {
+    CabledPort port;
+    port.row();
+    const auto finding_with = [&](std::int64_t first, std::int64_t second) {
+        auto& cables = port.reader.past.devices.begin()->second.physical.cables.at(PortNumber{1});
+        CablePast cable = cables.begin()->second;
+        cables.clear();
+        for (const auto& [member, light] : {std::pair("p0", first), std::pair("p1", second)}) {
+            cable.module.value().received.values[1] = light;
+            cable.serial = std::string("of-") + member;
+            cables[member] = cable;
+        }
+        port.findings();
+        return port.reader.past.verdict.findings.at(0);
+    };
+    finding_with(500, 4000);
+    accept(port.reader.past, "optics", {});
+    const Finding both = finding_with(500, 800);
+    CHECK(both.severity == Severity::warning);
+    CHECK(both.found == "6.0dB,rx_low,p0,and,4.0dB,rx_low,p1");
+    CHECK(both.cable_serial == "of-p0,and,of-p1");
+    accept(port.reader.past, "optics", {});
+    CHECK(finding_with(4000, 800).severity == Severity::note);
+    const Finding second = finding_with(4000, 600);
+    CHECK(second.severity == Severity::warning);
+    const Finding span = rules::worst_of(both, second);
+    CHECK(span.found == "6.0dB,rx_low,p0,and,5.2dB,rx_low,p1");
+    CHECK(span.cable_serial == both.cable_serial);
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "formatters/escape.hpp"
 #include "formatters/when.hpp"
-#include "fs/model/health/worsening.hpp"
 
 namespace rdmafs::rules {
 namespace {
@@ -91,16 +90,17 @@ bool is_about(const Acceptance& acceptance, const Finding& finding) {
            (!acceptance.pci_address || acceptance.pci_address == finding.pci_address);
 }
 
-std::optional<std::string> accepted_at(const Acceptance& acceptance, const Finding& finding, WallTime now) {
-    if (!is_about(acceptance, finding) || acceptance.has_expired(now)) {
+std::optional<std::string> accepted_at(const Acceptance& acceptance, const Finding& finding, WallTime now,
+                                       AbsentCauses absent) {
+    if (!is_about(acceptance, finding) || acceptance.has_expired(now) ||
+        (acceptance.is_of_a_note && !finding.is_note_by_itself())) {
         return std::nullopt;
     }
     const std::string place = place_of(finding);
     const auto stood = acceptance.standing.find(place);
-    return acceptance.lapsed.contains(place)
-               ? std::nullopt
-               : still_accepted(finding, stood != acceptance.standing.end() ? stood->second
-                                                                            : acceptance.found.value_or(""));
+    const std::string value =
+        stood != acceptance.standing.end() ? stood->second : acceptance.found.value_or("");
+    return acceptance.lapsed.contains(place) ? std::nullopt : still_accepted(finding, value, absent);
 }
 
 std::string place_of(const Finding& finding) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fs/model/health/worsening.hpp"
 #include "fs/sample/past.hpp"
 #include "fs/sample/settings.hpp"
 
@@ -21,10 +22,11 @@ std::string accept_text(const std::vector<Acceptance>& acceptances);
 
 bool is_about(const Acceptance& acceptance, const Finding& finding);
 // The value at which it holds the finding from now on, if it accepts it.
-std::optional<std::string> accepted_at(const Acceptance& acceptance, const Finding& finding, WallTime now);
+std::optional<std::string> accepted_at(const Acceptance& acceptance, const Finding& finding, WallTime now,
+                                       AbsentCauses absent);
 
 inline bool accepts(const Acceptance& acceptance, const Finding& finding, WallTime now) {
-    return accepted_at(acceptance, finding, now).has_value();
+    return accepted_at(acceptance, finding, now, AbsentCauses::have_cleared).has_value();
 }
 
 // A finding's check and place. It stays the same when the device gets another name.

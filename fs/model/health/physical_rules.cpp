@@ -54,8 +54,9 @@ class PhysicalJudge {
 public:
     PhysicalJudge(const NodeFacts& node, const DeviceFacts& device) : node_(node), device_(device) {}
 
-    void check_cable(PortNumber port, const CablePast& cable) {
+    void check_cable(PortNumber port, std::string_view bond_member, const CablePast& cable) {
         port_ = port;
+        bond_member_ = bond_member;
         serial_ = cable.serial;
         if (cable.module && is_recent(cable.taken)) {
             check_module(*cable.module, cable.is_up);
@@ -76,6 +77,7 @@ public:
         add_rise(Severity::note, "pause_storm", rises_of(cable.counters, "tx_pause_storm_warning_events"),
                  ",warning");
         port_.reset();
+        bond_member_.clear();
         add_rise(Severity::note, "pcie_stalls", rises_of(cable.counters, "outbound_pci_stalled_wr_events"),
                  ",writes");
         add_rise(Severity::note, "pcie_stalls", rises_of(cable.counters, "outbound_pci_stalled_rd_events"),
@@ -146,6 +148,7 @@ private:
     }
 
     void add(Severity severity, const char* check, std::string found, std::string expected) {
+        found += bond_member_.empty() ? "" : ',' + bond_member_;
         Finding finding =
             finding_on(device_, port_, {severity, {}, {}, check, std::move(found), std::move(expected)});
         finding.cable_serial = serial_;
@@ -190,6 +193,7 @@ private:
     const PhysicalPast& past_ = *device_.physical;
     std::optional<PortNumber> port_;     // that is being judged
     std::optional<std::string> serial_;  // of the cable that is being judged
+    std::string bond_member_;            // whose cable that is
     bool has_judged_modules_heat_ = false;
     std::map<std::pair<std::optional<PortNumber>, std::string_view>, Findings> causes_;
 };
@@ -220,7 +224,7 @@ void check_physical(Findings& findings, const NodeFacts& node) {
         PhysicalJudge judge(node, device);
         for (const auto& [port, cables] : device.physical->cables) {
             for (const auto& [interface, cable] : cables) {
-                judge.check_cable(port, cable);
+                judge.check_cable(port, cables.size() > 1 ? interface : "", cable);
             }
         }
         judge.check_card();

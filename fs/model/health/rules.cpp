@@ -131,12 +131,17 @@ bool may_still_settle(const Finding& finding, const Past& past) {
            !stood_before(*past.settling, finding);
 }
 
-bool is_excused(const Finding& finding, const Past& past, const Settings& settings, WallTime now) {
+bool has_an_excuse(const Finding& finding, const Past& past, const Settings& settings, WallTime now) {
     return std::ranges::any_of(settings.ignored,
                                [&](const Selector& each) { return each.covers(finding); }) ||
            std::ranges::any_of(past.acceptances,
                                [&](const Acceptance& each) { return accepts(each, finding, now); }) ||
            may_still_settle(finding, past);
+}
+
+void excuse(Finding& finding) {
+    finding.is_excused = !finding.is_note_by_itself();
+    finding.severity = Severity::note;
 }
 
 // What could not be looked at again has not been seen to clear. It counts no more than its device does.
@@ -154,7 +159,7 @@ std::optional<Finding> carried_over(Finding earlier, const NodeFacts& node, cons
         return std::nullopt;
     }
     if (cause->check == "device_missing" && cause->severity == Severity::note) {
-        earlier.severity = Severity::note;
+        excuse(earlier);
     }
     return earlier;
 }
@@ -188,13 +193,14 @@ Verdict judge(const Sample& sample, const Past& past, const Settings& settings) 
     if (past.not_recording) {
         findings.push_back({.check = "not_recording", .found = *past.not_recording, .expected = "recording"});
     }
-    const auto excuse = [&](Finding& finding) {
-        finding.severity =
-            is_excused(finding, past, settings, sample.time.wall) ? Severity::note : finding.severity;
+    const auto weigh = [&](Finding& finding) {
+        if (has_an_excuse(finding, past, settings, sample.time.wall)) {
+            excuse(finding);
+        }
     };
     std::map<decltype(key_of({})), Finding> standing;
     for (Finding& finding : findings) {
-        excuse(finding);
+        weigh(finding);
         finding.since = sample.time.wall;
         standing[key_of(finding)] = finding;
     }
@@ -202,7 +208,7 @@ Verdict judge(const Sample& sample, const Past& past, const Settings& settings) 
         if (const auto again = standing.find(key_of(earlier)); again != standing.end()) {
             again->second.since = earlier.since;
         } else if (const auto carried = carried_over(earlier, node, findings)) {
-            excuse(standing[key_of(earlier)] = *carried);
+            weigh(standing[key_of(earlier)] = *carried);
         }
     }
     Verdict verdict{.findings = values_of(std::move(standing)), .time = sample.time.wall};

@@ -1,5 +1,8 @@
 #include "fs/model/health/worsening.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -64,8 +67,11 @@ bool is_cause_worse(const Finding& cause, std::string_view other, double margin 
     // The other levels are given as their distance from the limit.
     const bool is_too_cold = check == "temperature" && cause.expected.starts_with(">=");
     const std::string_view kind = kind_of(check, value);
+    const bool is_for_any_member =
+        kind_of(check, limit).empty() &&
+        is_one_of(check, "link_flaps crc_errors fec_corrected fec_uncorrected", ' ');
     return (is_too_cold ? *number < *its_number - margin : *number > *its_number + margin) ||
-           (!kind.empty() && kind != kind_of(check, limit));
+           (!kind.empty() && kind != kind_of(check, limit) && !is_for_any_member);
 }
 
 // FOUND ends with the function to reseat. A value that was typed without one stands for any.
@@ -77,8 +83,9 @@ bool blames_another_link(const Finding& cause, std::string_view other) {
 
 }  // namespace
 
-std::optional<std::string> still_accepted(const Finding& finding, std::string_view accepted) {
-    std::string rest;
+std::optional<std::string> still_accepted(const Finding& finding, std::string_view accepted,
+                                          AbsentCauses absent) {
+    std::vector<std::string> rest;
     auto limits = causes_in(accepted);
     for (const Finding& cause : causes_of(finding)) {
         const auto noise = noise_of(cause.check, cause.found);
@@ -88,11 +95,13 @@ std::optional<std::string> still_accepted(const Finding& finding, std::string_vi
         if (covering == limits.end()) {
             return std::nullopt;
         }
-        rest.append(rest.empty() ? "" : between_causes)
-            .append(noise ? std::string(*covering) : text::field(cause.found));
-        limits.erase(covering);  // two cables of a bond can have the same fault
+        rest.push_back(noise ? std::string(*covering) : text::field(cause.found));
+        limits.erase(covering);
     }
-    return rest;
+    if (absent == AbsentCauses::may_be_hidden) {
+        rest.insert(rest.end(), limits.begin(), limits.end());
+    }
+    return fmt::format("{}", fmt::join(rest, between_causes));
 }
 
 Finding worst_of(const Finding& one, const Finding& other) {
