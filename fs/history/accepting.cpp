@@ -114,19 +114,24 @@ std::vector<Acceptance> lines_of_file(changes::Telling& telling, std::string_vie
     return lines;
 }
 
-// A port that is down shows neither its rate, its light nor its PCIe link, so these have not been seen to
-// clear.
-bool may_be_hidden(const std::string& place, const Past& past) {
+// A port that is down shows neither its rate, its light nor its PCIe link. A member that is down has no
+// light.
+bool hides(const Finding& finding, std::string_view check) {
+    const bool is_down = finding.check == "link_down" || finding.check == "no_subnet_manager";
+    if (check == "optics") {
+        return is_down || finding.check == "bond_member";
+    }
+    return is_down && (check == "link_rate" || check == "pcie_link");
+}
+
+// What is hidden has not been seen to clear.
+bool may_be_hidden(std::string_view place, const Past& past) {
     const auto where = [](std::string_view whole) {
         return whole.substr(whole.find('@'), whole.rfind('/') - whole.find('@'));
     };
     return past.settling || std::ranges::any_of(past.verdict.findings, [&](const Finding& each) {
-               const bool is_down = each.check == "link_down" || each.check == "no_subnet_manager";
-               const bool is_hiding =
-                   place.starts_with("optics@")
-                       ? is_down || each.check == "bond_member"
-                       : is_down && (place.starts_with("link_rate@") || place.starts_with("pcie_link@"));
-               return is_hiding && where(rules::place_of(each)) == where(place);
+               return hides(each, place.substr(0, place.find('@'))) &&
+                      where(rules::place_of(each)) == where(place);
            });
 }
 
@@ -135,10 +140,10 @@ std::string_view follow(changes::Telling& telling, Acceptance& acceptance, const
     std::string_view why;
     auto earlier = acceptance.standing;
     for (const Finding& finding : past.verdict.findings) {
-        const std::string place = rules::place_of(finding);
         if (!rules::is_about(acceptance, finding)) {
             continue;
         }
+        const std::string place = rules::place_of(finding);
         const auto absent = may_be_hidden(place, past) ? rules::AbsentCauses::may_be_hidden
                                                        : rules::AbsentCauses::have_cleared;
         if (const auto value = rules::accepted_at(acceptance, finding, past.verdict.time, absent)) {
