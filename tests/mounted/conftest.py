@@ -20,6 +20,7 @@ from mounted import (  # noqa: E402 (after the line above, so that it takes effe
     leftovers,
     nodes,
     recording,
+    reported_nodes,
 )
 from support.processes import attempt, program, run  # noqa: E402
 
@@ -169,6 +170,11 @@ def node(world):
     """The same, to be built from slots, switches, GPUs and adapters. Its many files are kept in memory."""
     with tempfile.TemporaryDirectory(dir=world) as name:
         yield nodes.Node(Path(name, "node"))
+
+
+@pytest.fixture
+def rails(node):
+    return reported_nodes.infiniband_rails(node, 4)
 
 
 @pytest.fixture

@@ -19,6 +19,16 @@ DOWN_AND_UP = (
 )
 
 
+def flap(tree, rail, times=1):
+    for state in DOWN_AND_UP * times:
+        rail.set_port(state)
+        tree.read("status")
+
+
+def narrow(node, adapter, width):
+    node.put(adapter.function, {"current_link_width": width})
+
+
 def seconds(time_in_table):
     return datetime.fromisoformat(time_in_table).timestamp()
 

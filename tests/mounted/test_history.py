@@ -23,11 +23,6 @@ DOWN, UP = DOWN_AND_UP
 AS_LIVE = ["status", "reason", "health", "links", "adapters", "topology", "ethernet", "counters", "errors"]
 
 
-@pytest.fixture
-def rails(node):
-    return reported.infiniband_rails(node, 4)
-
-
 def rises(tree, span):
     return columns(tree.table(f"history/{span}/errors"), "DEV COUNTER RISE EXACT")
 

@@ -35,11 +35,6 @@ def unwatched(node, saved):
 
 
 @pytest.fixture
-def rails(node):
-    return reported.infiniband_rails(node, 4)
-
-
-@pytest.fixture
 def roce_rails(node):
     return reported.roce_rails(node)
 

@@ -3,6 +3,7 @@ find_package(Catch2 REQUIRED)
 add_executable(unit-tests
   acceptances_test.cpp
   attributes_test.cpp
+  cable_acceptances_test.cpp
   cables_test.cpp
   cache_test.cpp
   census_test.cpp
@@ -16,6 +17,7 @@ add_executable(unit-tests
   escape_test.cpp
   extents_test.cpp
   formatting_test.cpp
+  hardware_memory_test.cpp
   health_test.cpp
   history_test.cpp
   jobs_test.cpp
