@@ -106,9 +106,15 @@ def test_a_sweep_keeps_the_nodes_that_the_kernel_knows(saved, bundle):
         for name in range(1, files // 70):
             os.link(bundle / f"hca/{folder}/0", bundle / f"hca/{folder}/{name}")
     tree = saved(bundle, "ttl=250ms")
-    run("find", tree / "devices")
-    time.sleep(2.5)  # the cache expires and is swept
-    assert tree.stats()["nodes"] > files
+    paths = run("find", tree / "devices").splitlines()
+    assert len(paths) > files
+    # The kernel may forget any node that nobody holds, whenever it wants the memory.
+    held = paths[::100]
+    with contextlib.ExitStack() as holds:
+        for path in held:
+            holds.callback(os.close, os.open(path, os.O_PATH))
+        time.sleep(2.5)  # the cache expires and is swept
+        assert tree.stats()["nodes"] >= len(held)
 
 
 def test_130000_qps(sim):
